@@ -1,0 +1,30 @@
+# docs/building.md explains these targets. This file works with macOS's make 3.81.
+
+SHELL := /bin/bash
+
+# Starts a command that links against llama.cpp, which is installed first if need be.
+WITH_LLAMA = exports=$$(scripts/env) && eval "$$exports" &&
+
+.PHONY: build test lint demo bench env clean
+
+build:
+	@$(WITH_LLAMA) go build -o bin/tcserve ./cmd/tcserve
+
+test:
+	@$(WITH_LLAMA) scripts/test
+
+lint:
+	@$(WITH_LLAMA) scripts/lint
+
+demo: build
+	@scripts/demo
+
+bench: build
+	@$(WITH_LLAMA) go build -o .build/bench ./internal/bench && exec .build/bench $(BENCH)
+
+# For plain go commands: eval "$(make -s env)"
+env:
+	@scripts/env
+
+clean:
+	rm -rf bin .build

@@ -1,0 +1,42 @@
+# shellcheck shell=bash
+# What the scripts share. They run on macOS's bash 3.2.
+
+# Downloads and made files are shared between checkouts. internal/testmodel keeps its models in the same place.
+if [ "$(uname)" = Darwin ]; then
+  build_cache=$HOME/Library/Caches/tcserve-build
+else
+  build_cache=${XDG_CACHE_HOME:-$HOME/.cache}/tcserve-build
+fi
+
+say() { printf '%s\n' "$*" >&2; }
+
+die() {
+  say "$*"
+  exit 1
+}
+
+have() { command -v "$1" >/dev/null 2>&1; }
+
+# first_file prints the first of its arguments that exists.
+first_file() {
+  local file
+  for file in "$@"; do
+    if [ -e "$file" ]; then
+      printf '%s\n' "$file"
+      return
+    fi
+  done
+  return 1
+}
+
+# enter_scratch moves to a folder that is removed on exit. It lies in the cache, so that a finished
+# install is renamed into place and a broken one is never seen.
+enter_scratch() {
+  mkdir -p "$build_cache"
+  scratch=$(mktemp -d "$build_cache/scratch.XXXXXX")
+  trap 'rm -rf "$scratch"' EXIT
+  cd "$scratch" || exit
+}
+
+# publish renames the folder $1 to $2, unless a concurrent run has got there first.
+publish() { [ -d "$2" ] || mv "$1" "$2"; }
