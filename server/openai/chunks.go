@@ -1,0 +1,97 @@
+package openai
+
+import (
+	"tcserve/chat"
+	"tcserve/server/wire"
+)
+
+type chunk struct {
+	head
+	Object  string        `json:"object"`
+	Choices []chunkChoice `json:"choices"`
+	Usage   *usage        `json:"usage,omitzero"`
+}
+
+type chunkChoice struct {
+	Index        int       `json:"index"`
+	Delta        delta     `json:"delta"`
+	Logprobs     *logprobs `json:"logprobs,omitzero"`
+	FinishReason *string   `json:"finish_reason"`
+}
+
+type delta struct {
+	Role      chat.Role  `json:"role,omitzero"`
+	Content   *string    `json:"content,omitzero"`
+	Reasoning string     `json:"reasoning_content,omitzero"`
+	ToolCalls []toolCall `json:"tool_calls,omitzero"`
+}
+
+// A chunker is the [wire.Encoder] of a streamed completion.
+type chunker struct {
+	head         head
+	includeUsage bool
+
+	calls    int            // How many have started.
+	idle     delta          // An empty delta of the kind that was last sent.
+	logprobs []chat.Logprob // Waiting for the text that they belong to.
+}
+
+func (c *chunker) Begin(out *wire.Frames) { c.send(out, delta{Role: chat.Assistant}) }
+
+// KeepAlive stays within the text or call that is being written, because the SDKs take a delta
+// of any other kind for its end.
+func (c *chunker) KeepAlive(out *wire.Frames) { c.send(out, c.idle) }
+
+func (c *chunker) Fail(out *wire.Frames, e *chat.Error) { out.Data(errorBody(e)) }
+
+func (c *chunker) Event(out *wire.Frames, e chat.Event) {
+	switch e.Kind {
+	case chat.ReasoningDelta:
+		c.idle = delta{}
+		c.send(out, delta{Reasoning: e.Text})
+	case chat.TextDelta:
+		c.idle = delta{Content: new("")}
+		out.Data(c.chunk(chunkChoice{Delta: delta{Content: &e.Text}, Logprobs: c.takeLogprobs()}))
+	case chat.CallStart:
+		c.calls++
+		c.idle = c.callDelta(toolCall{})
+		c.send(out, c.callDelta(newToolCall(chat.Call{ID: e.CallID, Name: e.CallName})))
+	case chat.ArgumentsDelta:
+		c.send(out, c.callDelta(toolCall{Function: function{Arguments: e.Text}}))
+	case chat.CallEnd:
+	case chat.TokenLogprob:
+		c.logprobs = append(c.logprobs, *e.Logprob)
+	case chat.Done:
+		c.finish(out, e)
+	}
+}
+
+func (c *chunker) finish(out *wire.Frames, done chat.Event) {
+	out.Data(c.chunk(chunkChoice{FinishReason: new(finishReasons[done.Finish]), Logprobs: c.takeLogprobs()}))
+	if c.includeUsage {
+		last := c.chunk()
+		last.Usage = newUsage(done.Usage)
+		out.Data(last)
+	}
+	out.RawData([]byte("[DONE]"))
+}
+
+func (c *chunker) send(out *wire.Frames, d delta) { out.Data(c.chunk(chunkChoice{Delta: d})) }
+
+func (c *chunker) chunk(choices ...chunkChoice) chunk {
+	return chunk{head: c.head, Object: "chat.completion.chunk", Choices: choices}
+}
+
+func (c *chunker) callDelta(piece toolCall) delta {
+	piece.Index = new(c.calls - 1)
+	return delta{ToolCalls: []toolCall{piece}}
+}
+
+func (c *chunker) takeLogprobs() *logprobs {
+	if len(c.logprobs) == 0 {
+		return nil
+	}
+	taken := newLogprobs(c.logprobs)
+	c.logprobs = nil
+	return taken
+}

@@ -1,0 +1,141 @@
+package openai
+
+import (
+	"crypto/rand"
+	"strings"
+	"time"
+
+	"tcserve/chat"
+)
+
+// A head is what a completion and all of its chunks start with.
+type head struct {
+	ID      string `json:"id"`
+	Created int64  `json:"created"`
+	Model   string `json:"model"`
+}
+
+func newHead(model string) head {
+	return head{ID: "chatcmpl-" + rand.Text(), Created: time.Now().Unix(), Model: model}
+}
+
+type completion struct {
+	head
+	Object  string   `json:"object"`
+	Choices []choice `json:"choices"`
+	Usage   *usage   `json:"usage"`
+}
+
+type choice struct {
+	Index        int       `json:"index"`
+	Message      message   `json:"message"`
+	Logprobs     *logprobs `json:"logprobs"`
+	FinishReason string    `json:"finish_reason"`
+}
+
+type message struct {
+	Role      chat.Role  `json:"role"`
+	Content   *string    `json:"content"`
+	Refusal   *string    `json:"refusal"`
+	Reasoning string     `json:"reasoning_content,omitzero"`
+	ToolCalls []toolCall `json:"tool_calls,omitzero"`
+}
+
+// A toolCall is a whole call, or with an Index a piece of one.
+type toolCall struct {
+	Index    *int     `json:"index,omitzero"`
+	ID       string   `json:"id,omitzero"`
+	Type     string   `json:"type,omitzero"`
+	Function function `json:"function"`
+}
+
+type function struct {
+	Name      string `json:"name,omitzero"`
+	Arguments string `json:"arguments"`
+}
+
+var finishReasons = map[chat.Finish]string{chat.FinishStop: "stop", chat.FinishCalls: "tool_calls", chat.FinishLength: "length"}
+
+func newCompletion(h head, reply *chat.Reply, withLogprobs bool) completion {
+	only := choice{Message: newMessage(reply.Message()), FinishReason: finishReasons[reply.Finish]}
+	if withLogprobs {
+		only.Logprobs = newLogprobs(reply.Logprobs)
+	}
+	return completion{head: h, Object: "chat.completion", Choices: []choice{only}, Usage: newUsage(reply.Usage)}
+}
+
+func newMessage(m chat.Message) message {
+	out := message{Role: chat.Assistant, Reasoning: m.Reasoning}
+	if m.Text != "" || len(m.Calls) == 0 {
+		out.Content = &m.Text
+	}
+	for _, call := range m.Calls {
+		out.ToolCalls = append(out.ToolCalls, newToolCall(call))
+	}
+	return out
+}
+
+func newToolCall(c chat.Call) toolCall {
+	return toolCall{ID: c.ID, Type: "function", Function: function{Name: c.Name, Arguments: c.Arguments}}
+}
+
+type usage struct {
+	Prompt        int `json:"prompt_tokens"`
+	Completion    int `json:"completion_tokens"`
+	Total         int `json:"total_tokens"`
+	PromptDetails struct {
+		Cached int `json:"cached_tokens"`
+	} `json:"prompt_tokens_details"`
+	CompletionDetails struct {
+		Reasoning int `json:"reasoning_tokens"`
+	} `json:"completion_tokens_details"`
+}
+
+func newUsage(u chat.Usage) *usage {
+	out := &usage{Prompt: u.Prompt, Completion: u.Completion, Total: u.Prompt + u.Completion}
+	out.PromptDetails.Cached = u.Cached
+	out.CompletionDetails.Reasoning = u.Reasoning
+	return out
+}
+
+type logprobs struct {
+	Content []tokenLogprob  `json:"content"`
+	Refusal *[]tokenLogprob `json:"refusal"`
+}
+
+type tokenLogprob struct {
+	logprob
+	Top []logprob `json:"top_logprobs"`
+}
+
+type logprob struct {
+	Token string  `json:"token"`
+	Value float64 `json:"logprob"`
+	Bytes []int   `json:"bytes"`
+}
+
+// leastLogprob is OpenAI's stand-in for minus infinity, which JSON lacks.
+const leastLogprob = -9999
+
+func newLogprobs(tokens []chat.Logprob) *logprobs {
+	out := &logprobs{}
+	for _, token := range tokens {
+		entry := tokenLogprob{logprob: newLogprob(token)}
+		for _, other := range token.Top {
+			entry.Top = append(entry.Top, newLogprob(other))
+		}
+		out.Content = append(out.Content, entry)
+	}
+	return out
+}
+
+func newLogprob(l chat.Logprob) logprob {
+	out := logprob{Token: strings.ToValidUTF8(l.Token, "\uFFFD"), Value: leastLogprob}
+	if l.Value > leastLogprob {
+		out.Value = l.Value
+	}
+	for _, b := range []byte(l.Token) {
+		out.Bytes = append(out.Bytes, int(b))
+	}
+	return out
+}

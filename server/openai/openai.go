@@ -1,0 +1,79 @@
+// Package openai speaks OpenAI's Chat Completions API, with the extensions that clients of
+// llama-server and vLLM rely on.
+//
+// It only translates. A field that would change the reply is either honoured or refused by
+// name, never dropped; whether a request makes sense for the model is the backend's to say.
+package openai
+
+import (
+	"net/http"
+
+	"tcserve/chat"
+	"tcserve/server/wire"
+)
+
+// New returns the API over a backend. Like llama-server, it also answers without the /v1.
+func New(backend chat.Backend) wire.API {
+	h := handlers{backend}
+	api := wire.API{Shape: errorBody}
+	for _, prefix := range []string{"/v1", ""} {
+		api.Routes = append(api.Routes,
+			wire.Route{Method: http.MethodPost, Path: prefix + "/chat/completions", Handle: h.complete},
+			wire.Route{Method: http.MethodGet, Path: prefix + "/models", Handle: h.listModels},
+			wire.Route{Method: http.MethodGet, Path: prefix + "/models/{name...}", Handle: h.getModel},
+		)
+	}
+	return api
+}
+
+type handlers struct{ backend chat.Backend }
+
+func (h handlers) complete(w http.ResponseWriter, r *http.Request) error {
+	request, how, err := decode(r.Body)
+	if err != nil {
+		return err
+	}
+	turn, err := h.backend.Prepare(r.Context(), request)
+	if err != nil {
+		return err
+	}
+	head := newHead(turn.Model())
+	if how.stream {
+		wire.Stream(w, r, turn, &chunker{head: head, includeUsage: how.includeUsage})
+		return nil
+	}
+	return wire.Fold(w, r, turn, errorBody, func(reply *chat.Reply) any {
+		return newCompletion(head, reply, request.Logprobs)
+	})
+}
+
+type apiError struct {
+	Message string  `json:"message"`
+	Type    string  `json:"type"`
+	Param   *string `json:"param"`
+	Code    *string `json:"code"`
+}
+
+var errorCodes = map[chat.ErrorKind]string{
+	chat.Overflow:     "context_length_exceeded",
+	chat.TooLarge:     "request_too_large",
+	chat.Unauthorized: "invalid_api_key",
+	chat.Forbidden:    "forbidden",
+	chat.NotFound:     "not_found",
+	chat.Unavailable:  "unavailable",
+}
+
+func errorBody(e *chat.Error) any {
+	body := apiError{Message: e.Message, Type: "invalid_request_error", Param: orNull(e.Field), Code: orNull(errorCodes[e.Kind])}
+	if e.Kind == chat.Internal || e.Kind == chat.Unavailable {
+		body.Type = "server_error"
+	}
+	return map[string]apiError{"error": body}
+}
+
+func orNull(s string) *string {
+	if s == "" {
+		return nil
+	}
+	return &s
+}

@@ -1,0 +1,87 @@
+package openai
+
+import (
+	"io"
+
+	"tcserve/chat"
+	"tcserve/server/wire"
+)
+
+// DecodeRequest reads the body of a Chat Completions request. Its error is a [*chat.Error].
+func DecodeRequest(r io.Reader) (*chat.Request, error) {
+	request, _, err := decode(r)
+	return request, err
+}
+
+// A delivery says how the client wants its reply.
+type delivery struct{ stream, includeUsage bool }
+
+func decode(r io.Reader) (*chat.Request, delivery, error) {
+	var how delivery
+	request, err := wire.DecodeRequest(r, func(body wire.Field) *chat.Request {
+		options := body.Get("stream_options")
+		options.Ignore("include_obfuscation")
+		how = delivery{body.Get("stream").BoolOr(false), options.Get("include_usage").BoolOr(false)}
+		return readRequest(body)
+	})
+	return request, how, err
+}
+
+func readRequest(body wire.Field) *chat.Request {
+	request := &chat.Request{
+		Model:             body.Get("model").Text(),
+		Messages:          readMessages(body.Get("messages")),
+		Tools:             readTools(body.Get("tools")),
+		ToolChoice:        readToolChoice(body.Get("tool_choice")),
+		SingleCall:        !body.Get("parallel_tool_calls").BoolOr(true),
+		PromptTools:       wire.OneOf(body.Get("tool_format"), "native", "prompted") == "prompted",
+		Answer:            readAnswer(body),
+		Thinking:          readThinking(body),
+		TemplateVariables: body.Get("chat_template_kwargs").Object(),
+		Sampling:          readSampling(body),
+		MaxTokens:         readMaxTokens(body.FirstOf("max_completion_tokens", "max_tokens", "n_predict")),
+		Stop:              readStop(body.Get("stop")),
+	}
+	request.Logprobs, request.TopLogprobs = readLogprobs(body)
+	refuseUnsupported(body, request)
+	body.Ignore(inconsequential...)
+	return request
+}
+
+// anyObject is the schema of JSON mode.
+var anyObject = chat.MustParseJSON(`{"type":"object"}`)
+
+func readAnswer(body wire.Field) chat.Answer {
+	answer := readResponseFormat(body.Get("response_format"))
+	if schema := body.Get("json_schema"); schema.IsSet() { // llama-server's, which is always enforced.
+		if !answer.Schema.IsZero() {
+			schema.Refuse("cannot be used together with response_format")
+		}
+		answer = chat.Answer{Schema: schema.Object(), Strict: true}
+	}
+	grammar := body.Get("grammar")
+	answer.Grammar = grammar.Text()
+	if answer.Grammar != "" && !answer.Schema.IsZero() {
+		grammar.Refuse("cannot be used together with response_format or json_schema")
+	}
+	return answer
+}
+
+func readResponseFormat(format wire.Field) chat.Answer {
+	if len(format.Object().Members()) == 0 {
+		return chat.Answer{}
+	}
+	kind := wire.OneOf(format.Get("type").Required(), "text", "json_object", "json_schema")
+	if kind == "text" {
+		return chat.Answer{}
+	}
+	if schema := format.Get("schema"); schema.IsSet() { // llama-server's place for it.
+		return chat.Answer{Schema: schema.Object(), Strict: format.Get("strict").BoolOr(true)}
+	}
+	if kind == "json_object" {
+		return chat.Answer{Schema: anyObject}
+	}
+	named := format.Get("json_schema").Required()
+	named.Ignore("name", "description")
+	return chat.Answer{Schema: named.Get("schema").Required().Object(), Strict: named.Get("strict").BoolOr(false)}
+}

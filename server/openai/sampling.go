@@ -1,0 +1,118 @@
+package openai
+
+import (
+	"math"
+	"slices"
+	"strconv"
+
+	"tcserve/chat"
+	"tcserve/server/wire"
+)
+
+// OpenAI's own limits.
+const (
+	maxBias        = 100
+	maxTopLogprobs = 20
+)
+
+func readSampling(body wire.Field) chat.Sampling {
+	return chat.Sampling{
+		Temperature:      body.Get("temperature").Float(0, 2),
+		TopP:             body.Get("top_p").Float(0, 1),
+		TopK:             body.Get("top_k").Int(-1, math.MaxInt32),
+		MinP:             body.Get("min_p").Float(0, 1),
+		Seed:             readSeed(body.Get("seed")),
+		PresencePenalty:  body.Get("presence_penalty").Float(-2, 2),
+		FrequencyPenalty: body.Get("frequency_penalty").Float(-2, 2),
+		RepeatPenalty:    body.FirstOf("repeat_penalty", "repetition_penalty").Float(0.01, 100),
+		LogitBias:        readLogitBias(body.Get("logit_bias")),
+	}
+}
+
+// readSeed takes -1 for a random seed, as llama-server and vLLM do.
+func readSeed(field wire.Field) *int64 {
+	if seed := field.Int64(); seed != nil && *seed != -1 {
+		return seed
+	}
+	return nil
+}
+
+// readLogitBias takes OpenAI's object, or llama-server's list of pairs.
+func readLogitBias(field wire.Field) map[int32]float64 {
+	if !field.IsSet() {
+		return nil
+	}
+	biases := map[int32]float64{}
+	add := func(token string, bias wire.Field) {
+		id, err := strconv.ParseInt(token, 10, 32)
+		if err != nil || id < 0 {
+			field.Refuse("%s is not a token id", wire.Quote(token))
+		}
+		biases[int32(id)] = readBias(bias)
+	}
+	if field.Kind() != chat.Array {
+		for token, bias := range field.Members() {
+			add(token, bias)
+		}
+		return biases
+	}
+	for item := range field.Items() {
+		if pair := slices.Collect(item.Items()); len(pair) == 2 {
+			add(pair[0].JSON().String(), pair[1])
+		} else {
+			item.Refuse("must be a token id and its bias")
+		}
+	}
+	return biases
+}
+
+// readBias takes false for a ban, as llama-server does.
+func readBias(field wire.Field) float64 {
+	if field.Kind() == chat.Bool && !field.JSON().IsTrue() {
+		return -maxBias
+	}
+	return orZero(field.Required().Float(-maxBias, maxBias))
+}
+
+// readMaxTokens takes -1 for no limit, as llama-server does.
+func readMaxTokens(field wire.Field) int {
+	limit := field.Int64()
+	if limit == nil || *limit == -1 {
+		return 0
+	}
+	if *limit < 1 {
+		field.Expected("at least 1")
+	}
+	return int(min(*limit, math.MaxInt32))
+}
+
+// readStop leaves out empty strings, which would end every reply before it began.
+func readStop(field wire.Field) []string {
+	items := []wire.Field{field}
+	if field.Kind() == chat.Array {
+		items = slices.Collect(field.Items())
+	}
+	var stops []string
+	for _, item := range items {
+		if stop := item.Text(); stop != "" {
+			stops = append(stops, stop)
+		}
+	}
+	return stops
+}
+
+func readLogprobs(body wire.Field) (wanted bool, top int) {
+	field := body.Get("top_logprobs")
+	wanted, top = body.Get("logprobs").BoolOr(false), orZero(field.Int(0, maxTopLogprobs))
+	if top > 0 && !wanted {
+		field.Refuse("needs logprobs to be true")
+	}
+	return wanted, top
+}
+
+func orZero[T any](p *T) (value T) {
+	if p != nil {
+		value = *p
+	}
+	return value
+}

@@ -1,0 +1,38 @@
+package wire
+
+import (
+	"strconv"
+
+	"tcserve/chat"
+)
+
+// maxQuoted is how many characters of a client's text a message or a log line repeats.
+const maxQuoted = 80
+
+// Quote makes a client's text safe to repeat: short, on one line, and without control characters.
+func Quote(text string) string { return strconv.Quote(clip(text)) }
+
+func clip(text string) string {
+	count := 0
+	for at := range text {
+		if count == maxQuoted {
+			return text[:at] + "..."
+		}
+		count++
+	}
+	return text
+}
+
+// describe names a value briefly, to follow "not".
+func describe(value chat.JSON) string {
+	switch value.Kind() {
+	case chat.Absent:
+		return "null"
+	case chat.String:
+		return Quote(value.Text())
+	case chat.Array, chat.Object:
+		return "an " + value.Kind().String()
+	default:
+		return clip(value.Text())
+	}
+}
