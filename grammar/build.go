@@ -10,14 +10,14 @@ type builder struct {
 	made  int
 }
 
-// heap is the builder for expressions, which outlive one another and so get no slab.
-var heap *builder
+// plain is the builder for expressions, which outlive one another and so get no slab.
+var plain *builder
 
 const maxSlab = 128
 
 func (b *builder) new(k kind, id digest) *node {
 	if b == nil {
-		return &node{kind: k, id: id}
+		return &node{kind: k, id: id, room: unlimited}
 	}
 	if len(b.nodes) == 0 {
 		b.nodes = make([]node, min(b.made+4, maxSlab))
@@ -25,7 +25,7 @@ func (b *builder) new(k kind, id digest) *node {
 	n := &b.nodes[0]
 	b.nodes = b.nodes[1:]
 	b.made++
-	n.kind, n.id = k, id
+	n.kind, n.id, n.room, n.derived = k, id, unlimited, true
 	return n
 }
 
@@ -65,7 +65,7 @@ func (b *builder) seq(head, tail *node) *node {
 		return nothing
 	}
 	n := b.new(kindSeq, seqDigest.with(head.id).with(tail.id))
-	n.a, n.b, n.first = head, tail, head.first
+	n.a, n.b, n.first, n.room = head, tail, head.first, min(head.room, tail.room)
 	n.traits = (head.traits|tail.traits)&inherited | head.traits&tail.traits&nullable
 	n.shortest = length(int(head.shortest) + int(tail.shortest))
 	if head.is(nullable) {
@@ -91,7 +91,7 @@ func (b *builder) alt(choices []*node) *node {
 		}
 		n.id = n.id.plus(c.id)
 		n.traits |= c.traits
-		n.shortest = min(n.shortest, c.shortest)
+		n.shortest, n.room = min(n.shortest, c.shortest), min(n.room, c.room)
 		n.first.Merge(&c.first)
 	}
 	n.id = altDigest.with(n.id)
@@ -113,8 +113,10 @@ func distinct(nodes []*node) []*node {
 // An index finds nodes in a growing list by their digests. It is nil for a list short enough to scan.
 type index []int32
 
+const shortList = 16
+
 func newIndex(size int) index {
-	if size <= 24 {
+	if size <= shortList {
 		return nil
 	}
 	return make(index, 2*size)
@@ -158,7 +160,7 @@ func (b *builder) repeat(body *node, least, most int) *node {
 		least = 0
 	}
 	n := b.new(kindRepeat, repeatDigest.with(body.id).withInts(least, most))
-	n.a, n.min, n.max, n.first = body, least, most, body.first
+	n.a, n.min, n.max, n.first, n.room = body, least, most, body.first, body.room
 	n.traits = body.traits & inherited
 	n.shortest = length(int(length(least)) * int(body.shortest))
 	if least == 0 {
@@ -170,8 +172,11 @@ func (b *builder) repeat(body *node, least, most int) *node {
 	if most == Unbounded && !body.is(nullable) {
 		n.traits |= endless
 	}
-	if least > 1 || most > 1 {
+	if least >= largeCount {
 		n.traits |= counted
+	}
+	if most >= largeCount {
+		n.room = min(n.room, length(most), unlimited-1)
 	}
 	return n
 }
@@ -190,6 +195,6 @@ func named(name string, body *node) *node {
 	}
 	return &node{
 		kind: kindNamed, text: name, a: body,
-		id: body.id, first: body.first, traits: body.traits, shortest: body.shortest,
+		id: body.id, first: body.first, traits: body.traits, shortest: body.shortest, room: body.room,
 	}
 }

@@ -14,19 +14,19 @@ type Range struct{ Lo, Hi rune }
 var scalars = []Range{{0, 0xD7FF}, {0xE000, unicode.MaxRune}}
 
 var (
-	anyChar = heap.class(scalars, 0)
-	anyText = heap.repeat(anyChar, 0, Unbounded)
+	anyChar = plain.class(scalars, 0)
+	anyText = plain.repeat(anyChar, 0, Unbounded)
 )
 
 // AnyChar matches one character.
 func AnyChar() Expr { return Expr{anyChar} }
 
 // Class matches one character that lies in some range.
-func Class(ranges ...Range) Expr { return Expr{heap.class(spellable(merged(ranges)), 0)} }
+func Class(ranges ...Range) Expr { return Expr{plain.class(spellable(merged(ranges)), 0)} }
 
 // NotClass matches one character that lies in no range.
 func NotClass(ranges ...Range) Expr {
-	return Expr{heap.class(spellable(complement(merged(ranges), unicode.MaxRune)), 0)}
+	return Expr{plain.class(spellable(complement(merged(ranges), unicode.MaxRune)), 0)}
 }
 
 // merged returns the same set as sorted ranges that do not touch.
@@ -130,20 +130,44 @@ func (b *builder) class(ranges []Range, pending int) *node {
 
 // anyTails are the classes of any one, two or three continuation bytes, which most classes end in.
 var anyTails = [...]*node{
-	1: heap.class([]Range{{0, 1<<6 - 1}}, 1),
-	2: heap.class([]Range{{0, 1<<12 - 1}}, 2),
-	3: heap.class([]Range{{0, 1<<18 - 1}}, 3),
+	1: plain.class([]Range{{0, 1<<6 - 1}}, 1),
+	2: plain.class([]Range{{0, 1<<12 - 1}}, 2),
+	3: plain.class([]Range{{0, 1<<18 - 1}}, 3),
+}
+
+// form says how class n reads its first byte c: how many bytes then remain, which bits of c are
+// fixed, and which values can be spelled that way.
+func form(n *node, c byte) (pending int, lead byte, limits Range) {
+	if n.min > 0 {
+		return n.min - 1, continuation, Range{0, unicode.MaxRune}
+	}
+	for pending = len(utf8Forms) - 1; c < utf8Forms[pending].lead; {
+		pending--
+	}
+	return pending, utf8Forms[pending].lead, utf8Forms[pending].chars
+}
+
+// classAlike returns c with other first bytes of class n that leave the same to match.
+func classAlike(n *node, c byte) (same byteSet) {
+	pending, lead, limits := form(n, c)
+	if pending == 0 {
+		same.AddRange(lead, lead|0x7F)
+		return same.And(&n.first)
+	}
+	// Bytes are alike if one range holds every character that they can start.
+	shift, ranges := 6*pending, n.ranges()
+	r := ranges[search(ranges, rune(c-lead)<<shift)]
+	lo, hi := (max(r.Lo, limits.Lo)+1<<shift-1)>>shift, (min(r.Hi, limits.Hi)+1)>>shift-1
+	if bits := rune(c - lead); lo <= bits && bits <= hi {
+		same.AddRange(lead|byte(lo), lead|byte(hi))
+	}
+	same.Add(c)
+	return same
 }
 
 // classAfter returns what is left of class n after c, which is one of its first bytes.
 func (b *builder) classAfter(n *node, c byte) *node {
-	pending, lead, limits := n.min-1, byte(continuation), Range{0, unicode.MaxRune}
-	if n.min == 0 {
-		for pending = len(utf8Forms) - 1; c < utf8Forms[pending].lead; {
-			pending--
-		}
-		lead, limits = utf8Forms[pending].lead, utf8Forms[pending].chars
-	}
+	pending, lead, limits := form(n, c)
 	if pending == 0 {
 		return empty
 	}

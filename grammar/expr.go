@@ -51,7 +51,7 @@ func Lit(text string) Expr {
 		for !utf8.RuneStart(text[cut]) {
 			cut++
 		}
-		n, text = heap.seq(heap.lit(text[cut:]), n), text[:cut]
+		n, text = plain.seq(plain.lit(text[cut:]), n), text[:cut]
 	}
 	return Expr{n}
 }
@@ -60,7 +60,7 @@ func Lit(text string) Expr {
 func Seq(parts ...Expr) Expr {
 	n := empty
 	for i := len(parts) - 1; i >= 0; i-- {
-		n = heap.seq(parts[i].node(), n)
+		n = plain.seq(parts[i].node(), n)
 	}
 	return Expr{n}
 }
@@ -71,7 +71,7 @@ func Alt(choices ...Expr) Expr {
 	for i, e := range choices {
 		items[i] = e.node()
 	}
-	return Expr{heap.alt(items)}
+	return Expr{plain.alt(items)}
 }
 
 // Opt matches e or the empty text.
@@ -89,7 +89,7 @@ func Repeat(e Expr, least, most int) Expr {
 	if least < 0 || most < Unbounded {
 		return Expr{invalid(fmt.Errorf("a repeat has a negative count: {%d,%d}", least, most))}
 	}
-	return Expr{heap.repeat(e.node(), least, most)}
+	return Expr{plain.repeat(e.node(), least, most)}
 }
 
 // Named matches e, and gives it a rule of its own when it is printed.

@@ -30,8 +30,8 @@ const (
 	kindMinus          // a, but not b.
 	kindWithout        // a, with data (*stopSet) in state min never reaching a stop.
 	kindAutomaton      // data (*DFA) in state min.
-	kindPick           // One unused member of data (*memberSet), then the rest of the set.
-	kindMore           // The rest of data (*memberSet), just after a member.
+	kindPick           // One unused member of a set, then the rest; data is a *progress.
+	kindMore           // The rest of a set, just after a member; data is a *progress.
 	kindMarker         // The token spelled text.
 	kindTokens         // One token whose id is in data ([]Range).
 )
@@ -46,9 +46,10 @@ const (
 	irregular                   // It holds a rule, a set or a token.
 	open                        // It holds a kindRef, so its other facts are not final.
 	hasTokens                   // It holds a kindMarker or kindTokens.
-	counted                     // It holds a repeat with a count above one.
+	counted                     // It holds a repeat with a large lower count.
+	hasMeet                     // It holds a kindAnd or kindMinus.
 
-	inherited = endless | looping | irregular | open | hasTokens | counted
+	inherited = endless | looping | irregular | open | hasTokens | counted | hasMeet
 )
 
 // A node is an expression, and also a matcher's state: what is left to match. Nodes never change,
@@ -58,7 +59,9 @@ type node struct {
 	first    byteSet // Every byte that can start a match, and perhaps more.
 	kind     kind
 	traits   trait
+	derived  bool  // It was made while matching, and not as part of an Expr.
 	shortest int32 // No match has fewer bytes.
+	room     int32 // The least of its large upper counts; see deriver.loosen.
 	min, max int
 	a, b     *node
 	items    []*node
@@ -68,8 +71,8 @@ type node struct {
 }
 
 var (
-	nothing = &node{kind: kindNothing, id: digestOf(kindNothing)}
-	empty   = &node{kind: kindEmpty, id: digestOf(kindEmpty), traits: nullable}
+	nothing = &node{kind: kindNothing, id: digestOf(kindNothing), room: unlimited}
+	empty   = &node{kind: kindEmpty, id: digestOf(kindEmpty), traits: nullable, room: unlimited}
 )
 
 func invalid(err error) *node {
@@ -94,11 +97,12 @@ func length(n int) int32 { return int32(min(n, math.MaxInt32)) }
 type digest struct{ lo, hi uint64 }
 
 var (
-	seeds     = [2]maphash.Seed{maphash.MakeSeed(), maphash.MakeSeed()}
-	digestKey = digestText("")
+	seeds      = [2]maphash.Seed{maphash.MakeSeed(), maphash.MakeSeed()}
+	digestKey  = digestText("key")
+	digestBase = digestText("base")
 )
 
-func digestOf(k kind) digest { return digestKey.withInts(int(k), 0) }
+func digestOf(k kind) digest { return digestBase.withInts(int(k), int(k)) }
 
 func digestText(s string) digest {
 	return digest{maphash.String(seeds[0], s), maphash.String(seeds[1], s)}

@@ -3,6 +3,8 @@
 // A Vocab never changes once made, and is safe for concurrent use.
 package vocab
 
+import "sync"
+
 // A Token is a token's id.
 type Token = int32
 
@@ -31,6 +33,9 @@ type Vocab struct {
 	pieces  []string
 	kinds   []Kind
 	markers map[string]Token
+
+	trieOnce sync.Once
+	trie     *Trie
 }
 
 // New returns the vocabulary in which token t is spelled pieces[t] and has kind kinds[t].

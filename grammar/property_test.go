@@ -1,0 +1,156 @@
+package grammar_test
+
+import (
+	"flag"
+	"math/rand/v2"
+	"slices"
+	"strings"
+	"testing"
+
+	g "tcserve/grammar"
+	"tcserve/grammar/grammartest"
+	"tcserve/vocab"
+)
+
+var seeds = flag.Int("seeds", 150, "how many random grammars each property test tries")
+
+// eachSpecimen runs a check on seeded random grammars.
+func eachSpecimen(t *testing.T, check func(rng *rand.Rand, s specimen)) {
+	t.Helper()
+	for seed := range uint64(*seeds) {
+		rng := rand.New(rand.NewPCG(seed, 0))
+		s := breeder{Rand: rng}.grow(2+int(seed%3), false)
+		if check(rng, s); t.Failed() {
+			t.Fatalf("seed %d: %s", seed, s.name)
+		}
+	}
+}
+
+// wordyVocab has enough tokens to need every kind of survey: long ones, and ones that split characters.
+func wordyVocab() *vocab.Vocab {
+	b := breeder{Rand: rand.New(rand.NewPCG(1, 1))}
+	pieces := slices.Concat(texts(5)[1:], []string{"a\xc3", "\xa9b", "\xa9\xc3", "é\xff", "a\xe4\xb8", "a中", "a\xed\xa0", "<|control|>"})
+	for range 1500 {
+		pieces = append(pieces, b.word(9), strings.Repeat(b.word(2), 1+b.IntN(6))+b.word(1))
+	}
+	return grammartest.Vocab(pieces...)
+}
+
+func TestMatchesAgreesWithNaiveRecogniser(t *testing.T) {
+	all := texts(4)
+	eachSpecimen(t, func(_ *rand.Rand, s specimen) {
+		for _, text := range all {
+			if got := g.Matches(s.expr, text); got != s.matches(text) {
+				t.Errorf("Matches(%q) = %v", text, got)
+				return
+			}
+		}
+	})
+}
+
+// A mask must hold every token that starts a text of the language, and nothing that leads to a dead end.
+func TestMasksAgreeWithNaiveRecogniser(t *testing.T) {
+	v, all := grammartest.Vocab(texts(2)[1:]...), texts(4)
+	engine := g.NewEngine(v)
+	eachSpecimen(t, func(rng *rand.Rand, s specimen) {
+		language := slices.DeleteFunc(slices.Clone(all), func(text string) bool { return !s.matches(text) })
+		m, err := engine.NewMatcher(s.expr)
+		if err != nil {
+			if empty, _ := g.IsEmpty(s.expr); !empty || len(language) > 0 {
+				t.Errorf("NewMatcher: %v", err)
+			}
+			return
+		}
+		for prefix := ""; len(prefix) < 4; {
+			mask, allowed := m.Mask(), []vocab.Token{}
+			if mask.Has(grammartest.End) != s.matches(prefix) {
+				t.Errorf("after %q, the end is allowed: %v", prefix, mask.Has(grammartest.End))
+			}
+			for token := grammartest.End + 1; int(token) < v.Len(); token++ {
+				text := prefix + v.Piece(token)
+				if mask.Has(token) {
+					allowed = append(allowed, token)
+				} else if slices.ContainsFunc(language, func(whole string) bool { return strings.HasPrefix(whole, text) }) {
+					t.Errorf("%q is refused", text)
+				}
+			}
+			if len(allowed) == 0 {
+				return
+			}
+			token := allowed[rng.IntN(len(allowed))]
+			m.Accept(token)
+			prefix += v.Piece(token)
+			checkCanFinish(t, s, m, prefix)
+		}
+	})
+}
+
+// checkCanFinish searches for a way on from m, which the naive recogniser must then accept.
+func checkCanFinish(t *testing.T, s specimen, m *g.Matcher, prefix string) {
+	t.Helper()
+	type lead struct {
+		m    *g.Matcher
+		text string
+	}
+	cost := func(l lead) int { return 2*l.m.Remaining() + len(l.text) }
+	for leads := []lead{{m, prefix}}; len(leads) < 2000; {
+		if len(leads) == 0 {
+			t.Errorf("%q is a dead end", prefix)
+			return
+		}
+		best := slices.MinFunc(leads, func(a, b lead) int { return cost(a) - cost(b) })
+		leads = slices.DeleteFunc(leads, func(l lead) bool { return l == best })
+		if best.m.Allows(grammartest.End) {
+			if !s.matches(best.text) {
+				t.Errorf("%q is accepted", best.text)
+			}
+			return
+		}
+		before := len(leads)
+		for _, c := range []string{"a", "b", "c", "é", "x"} {
+			if next := best.m.Clone(); feed(next, c) {
+				leads = append(leads, lead{next, best.text + c})
+			}
+		}
+		if len(leads) == before {
+			t.Errorf("%q is a dead end", best.text)
+		}
+	}
+}
+
+// feed gives a matcher of a grammartest.Vocab the bytes of text, and reports whether it took them all.
+func feed(m *g.Matcher, text string) bool {
+	return !slices.ContainsFunc([]byte(text), func(c byte) bool { return !m.Accept(vocab.Token(c)) })
+}
+
+// Masks come from caches shared between grammars, and Allows from plain derivatives.
+func TestMasksAgreeWithAllows(t *testing.T) {
+	v := wordyVocab()
+	engine := g.NewEngine(v)
+	eachSpecimen(t, func(rng *rand.Rand, s specimen) {
+		if m, err := engine.NewMatcher(s.expr); err == nil {
+			checkMasksAlongWalk(t, rng, m, v, 6)
+		}
+	})
+}
+
+func checkMasksAlongWalk(t *testing.T, rng *rand.Rand, m *g.Matcher, v *vocab.Vocab, steps int) {
+	t.Helper()
+	var taken []vocab.Token
+	for range steps {
+		mask := m.Mask()
+		for token := range vocab.Token(v.Len()) {
+			if mask.Has(token) != m.Allows(token) {
+				t.Errorf("after %q, the mask has %q: %v", grammartest.Text(v, taken), v.Piece(token), mask.Has(token))
+				return
+			}
+		}
+		allowed := slices.Collect(mask.All)
+		if len(allowed) == 0 {
+			t.Errorf("nothing may follow %q: %v", grammartest.Text(v, taken), m.Err())
+			return
+		}
+		taken = append(taken, allowed[rng.IntN(len(allowed))])
+		m.Accept(taken[len(taken)-1])
+	}
+}
