@@ -1,0 +1,83 @@
+package number
+
+import (
+	"math/big"
+	"slices"
+
+	"tcserve/grammar"
+)
+
+// A Constant is one number, as an enum lists it.
+type Constant struct {
+	value     *big.Rat
+	spellings []string // The plain decimal comes first.
+}
+
+// ParseConstant returns the constant that a JSON number spells. It fails as [Parse] does.
+func ParseConstant(spelling string) (Constant, bool) {
+	value, ok := Parse(spelling)
+	if !ok {
+		return Constant{}, false
+	}
+	c := newConstant(value)
+	if !slices.Contains(c.spellings, spelling) {
+		c.spellings = append(c.spellings, spelling)
+	}
+	return c, true
+}
+
+// exactBits is the size of the integers that float64 holds exactly.
+const exactBits = 53
+
+func newConstant(x *big.Rat) Constant {
+	plain := x.FloatString(decimals(x))
+	if x.IsInt() && x.Num().BitLen() <= exactBits {
+		return Constant{x, []string{plain, plain + ".0"}}
+	}
+	return Constant{x, []string{plain}}
+}
+
+// decimals returns the length of the fraction of a number that came from decimal digits.
+func decimals(x *big.Rat) int {
+	n, _ := x.FloatPrec()
+	return n
+}
+
+// String returns the plain decimal, which equal constants share.
+func (c Constant) String() string { return c.spellings[0] }
+
+// IsInteger reports whether the constant has no fraction.
+func (c Constant) IsInteger() bool { return c.value.IsInt() }
+
+// In returns the constant as a member of s, if it is one.
+func (c Constant) In(s Set) (Constant, bool) {
+	if s.whole {
+		c.spellings = c.spellings[:1]
+	}
+	return c, s.has(c.value)
+}
+
+// Expr returns the grammar of the constant's spellings.
+func (c Constant) Expr() grammar.Expr {
+	choices := make([]grammar.Expr, len(c.spellings))
+	for i, spelling := range c.spellings {
+		choices[i] = grammar.Lit(spelling)
+	}
+	return grammar.Alt(choices...)
+}
+
+// Between returns sets that together hold every number but the constants.
+func Between(constants []Constant) []Set {
+	sorted := slices.SortedFunc(slices.Values(constants), func(a, b Constant) int { return a.value.Cmp(b.value) })
+	gaps := make([]Set, len(sorted)+1)
+	for i, c := range sorted {
+		gaps[i].hi, gaps[i+1].lo = bound{c.value, true}, bound{c.value, true}
+	}
+	return gaps
+}
+
+// Float returns the constant as a float64, which is how many validators tell numbers apart.
+func (c Constant) Float() float64 {
+	f, _ := c.value.Float64()
+	return f
+}

@@ -1,0 +1,120 @@
+package pattern
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"tcserve/grammar"
+)
+
+// An Alphabet gives each character exactly one spelling. That is what makes the difference of
+// two spelled languages the spelling of their difference: no escape can disguise a string.
+type Alphabet struct {
+	escapes map[rune]string
+	escaped []rune
+	plain   class
+}
+
+// Raw spells each character as itself.
+var Raw = NewAlphabet(nil)
+
+// NewAlphabet returns the alphabet in which the given characters are escaped and no others.
+func NewAlphabet(escapes map[rune]string) *Alphabet {
+	a := &Alphabet{escapes: escapes, escaped: slices.Sorted(maps.Keys(escapes))}
+	var ends []rune
+	for _, r := range a.escaped {
+		ends = append(ends, r, r)
+	}
+	a.plain = spans(ends...).invert()
+	return a
+}
+
+// Escape returns the spelling of text.
+func (a *Alphabet) Escape(text string) string {
+	if !strings.ContainsFunc(text, func(r rune) bool { return !a.plain.has(r) }) {
+		return text
+	}
+	var b strings.Builder
+	for _, r := range text {
+		if escape, ok := a.escapes[r]; ok {
+			b.WriteString(escape)
+		} else {
+			b.WriteRune(r)
+		}
+	}
+	return b.String()
+}
+
+func (a *Alphabet) spellClass(c class) grammar.Expr {
+	var escapes []string
+	for _, r := range a.escaped {
+		if c.has(r) {
+			escapes = append(escapes, a.escapes[r])
+		}
+	}
+	return grammar.Alt(grammar.Class(c.intersect(a.plain)...), trie(escapes))
+}
+
+// trie returns a choice of ASCII words, none a prefix of another, with shared prefixes written once.
+func trie(words []string) grammar.Expr {
+	slices.Sort(words)
+	var lasts []grammar.Range
+	var branches []grammar.Expr
+	for len(words) > 0 {
+		head := words[0][:1]
+		var tails []string
+		for ; len(words) > 0 && words[0][:1] == head; words = words[1:] {
+			tails = append(tails, words[0][1:])
+		}
+		if tails[0] == "" {
+			lasts = append(lasts, grammar.Range{Lo: rune(head[0]), Hi: rune(head[0])})
+		} else {
+			branches = append(branches, grammar.Seq(grammar.Lit(head), trie(tails)))
+		}
+	}
+	return grammar.Alt(append(branches, grammar.Class(lasts...))...)
+}
+
+// Spell returns the grammar of the language's members in an alphabet.
+func (l *Language) Spell(a *Alphabet) grammar.Expr {
+	if l.op == opLiteral {
+		return grammar.Lit(a.Escape(l.text))
+	}
+	e, ok := l.spelled.Load(a)
+	if !ok {
+		e, _ = l.spelled.LoadOrStore(a, l.spell(a))
+	}
+	return e.(grammar.Expr)
+}
+
+func (l *Language) spell(a *Alphabet) grammar.Expr {
+	parts := make([]grammar.Expr, len(l.parts))
+	for i, p := range l.parts {
+		parts[i] = p.Spell(a)
+	}
+	switch l.op {
+	case opClass:
+		return a.spellClass(l.class)
+	case opSeq:
+		return grammar.Seq(parts...)
+	case opAlt:
+		return grammar.Alt(parts...)
+	case opRepeat:
+		return grammar.Repeat(parts[0], l.min, Bound(l.max))
+	case opAnd:
+		return grammar.And(parts...)
+	case opMinus:
+		return grammar.Minus(parts[0], parts[1])
+	default:
+		return grammar.Nothing()
+	}
+}
+
+// Bound returns an upper bound as package grammar writes it.
+func Bound(most int) int {
+	if most >= Unlimited {
+		return grammar.Unbounded
+	}
+	return most
+}

@@ -1,0 +1,176 @@
+package pattern
+
+import (
+	"errors"
+	"slices"
+)
+
+// Assertions are resolved from right to left. Once all that may follow a point is known as a
+// language, $ is an intersection with the empty string, a lookahead is another intersection,
+// and a negative lookahead is a difference.
+
+// A suffix is what may follow a point in a pattern, up to the end of the string.
+type suffix struct {
+	first *Language // If nothing precedes the point.
+	later *Language // Otherwise.
+}
+
+// maxSteps bounds the work of resolving one pattern, where counts multiply.
+const maxSteps = 2000
+
+var errLoop = errors.New("it repeats an anchor or a lookahead")
+
+type resolver struct {
+	steps int
+	err   error
+}
+
+// search returns the strings that contain a match of tree.
+func search(tree *Language) (*Language, error) {
+	var r resolver
+	s := r.before(tree, suffix{Any, Any})
+	if s.first == s.later {
+		return skipTo(s.first), r.err
+	}
+	return Or(s.first, seq(anyChar, Any, s.later)), r.err
+}
+
+func skipTo(l *Language) *Language {
+	if l == Any {
+		return Any
+	}
+	return seq(Any, l)
+}
+
+// each applies f to both cases of two suffixes, keeping them identical where they were.
+func each(a, b suffix, f func(a, b *Language) *Language) suffix {
+	first := f(a.first, b.first)
+	if a.first == a.later && b.first == b.later {
+		return suffix{first, first}
+	}
+	return suffix{first, f(a.later, b.later)}
+}
+
+// before returns the suffix that starts with l and goes on as next.
+func (r *resolver) before(l *Language, next suffix) suffix {
+	if !l.asserts {
+		return plainBefore(l, next)
+	}
+	if r.steps++; r.steps > maxSteps {
+		r.err = errLoop
+		return next
+	}
+	switch l.op {
+	case opStart:
+		return suffix{next.first, none}
+	case opEnd:
+		return each(next, next, atEnd)
+	case opAhead:
+		return each(next, r.before(l.parts[0], suffix{Any, Any}), narrowed)
+	case opNotAhead:
+		return each(next, r.before(l.parts[0], suffix{Any, Any}), Minus)
+	case opSeq:
+		for _, part := range slices.Backward(l.parts) {
+			next = r.before(part, next)
+		}
+		return next
+	case opAlt:
+		all := suffix{none, none}
+		for _, part := range l.parts {
+			all = either(all, r.before(part, next))
+		}
+		return all
+	default:
+		return r.repeatBefore(l, next)
+	}
+}
+
+func either(a, b suffix) suffix {
+	return each(a, b, func(a, b *Language) *Language { return Or(a, b) })
+}
+
+func atEnd(l, _ *Language) *Language {
+	if l.nullable {
+		return empty
+	}
+	return none
+}
+
+// narrowed is And, but makes a plain length of a lookahead such as (?=[^]{1,64}$).
+func narrowed(l, ahead *Language) *Language {
+	if least, most, only := ahead.Lengths(); only {
+		return l.Within(least, most)
+	}
+	return And(l, ahead)
+}
+
+func plainBefore(l *Language, next suffix) suffix {
+	if l.nullable && next.first == Any && next.later == Any {
+		return next
+	}
+	later := seq(l, next.later)
+	if next.first == next.later || !l.nullable {
+		return suffix{later, later}
+	}
+	return suffix{Or(next.first, seq(Minus(l, empty), next.later)), later}
+}
+
+func (r *resolver) repeatBefore(l *Language, next suffix) suffix {
+	body := l.parts[0]
+	if l.max == Unlimited {
+		next = r.starBefore(body, next)
+	} else {
+		stop := next
+		for i := l.min; i < l.max && r.err == nil; i++ {
+			next = either(stop, r.before(body, next))
+		}
+	}
+	for i := 0; i < l.min && r.err == nil; i++ {
+		next = r.before(body, next)
+	}
+	return next
+}
+
+func (r *resolver) starBefore(body *Language, next suffix) suffix {
+	if inner, ok := withoutAnchors(body); ok {
+		// Only the first round can be at the start, and only the last at the end.
+		loop := plainBefore(repeat(inner, 0, Unlimited), either(next, r.before(body, next)))
+		return either(loop, r.before(body, loop))
+	}
+	// ((?!stop).)*$ says that stop begins nowhere.
+	if body.op == opSeq && len(body.parts) == 2 && body.parts[0].op == opNotAhead && body.parts[1].op == opClass && next.later.longest == 0 {
+		stop, run := r.before(body.parts[0].parts[0], suffix{Any, Any}), repeat(body.parts[1], 0, Unlimited)
+		if stop.first == stop.later && !stop.first.nullable && next.first == next.later {
+			return plainBefore(Minus(run, skipTo(stop.first)), next)
+		}
+	}
+	r.err = errLoop
+	return next
+}
+
+// withoutAnchors returns what l matches in the middle of a string. It fails on a lookahead.
+func withoutAnchors(l *Language) (*Language, bool) {
+	switch {
+	case !l.asserts:
+		return l, true
+	case l.op == opStart || l.op == opEnd:
+		return none, true
+	case l.op == opAhead || l.op == opNotAhead:
+		return nil, false
+	}
+	parts := make([]*Language, len(l.parts))
+	for i, part := range l.parts {
+		var ok bool
+		if parts[i], ok = withoutAnchors(part); !ok {
+			return nil, false
+		}
+	}
+	switch l.op {
+	case opSeq:
+		return seq(parts...), true
+	case opAlt:
+		return Or(parts...), true
+	default:
+		return repeat(parts[0], l.min, l.max), true
+	}
+}

@@ -1,0 +1,223 @@
+package pattern
+
+import (
+	"errors"
+	"fmt"
+	"regexp"
+	"strconv"
+	"strings"
+	"unicode/utf8"
+)
+
+// A Reading settles the cases on which validators disagree.
+type Reading uint8
+
+// The readings.
+const (
+	Narrow Reading = iota // What every validator matches.
+	Wide                  // What any validator matches.
+)
+
+// Limits on a pattern. The longest in real use, for URLs and cron lines, have about 2,000 bytes.
+const (
+	maxBytes = 1 << 15
+	maxDepth = 100
+)
+
+// Parse returns the strings that contain a match of an ECMAScript pattern.
+// It fails on bad syntax, and on what no regular grammar can say, such as a backreference.
+func Parse(source string, r Reading) (*Language, error) {
+	if len(source) > maxBytes {
+		return nil, fmt.Errorf("it is longer than %d bytes", maxBytes)
+	}
+	p := parser{rest: source, reading: r}
+	tree := p.alternatives()
+	if p.rest != "" {
+		p.fail("it has an unmatched )")
+	}
+	if p.err != nil {
+		return nil, p.err
+	}
+	return search(tree)
+}
+
+// Whole returns the strings that a constant pattern matches from end to end. It panics on a bad one.
+func Whole(source string) *Language {
+	l, err := Parse(`^(`+source+`)$`, Narrow)
+	if err != nil {
+		panic(err)
+	}
+	return l
+}
+
+// A parser keeps its first error and drops the rest of its input, which ends every loop.
+type parser struct {
+	rest              string
+	reading           Reading
+	fold              bool
+	depth, properties int
+	err               error
+}
+
+func (p *parser) fail(reason string) *Language {
+	if p.err == nil {
+		p.err = errors.New(reason)
+	}
+	p.rest = ""
+	return none
+}
+
+func (p *parser) eat(prefix string) (ok bool) {
+	p.rest, ok = strings.CutPrefix(p.rest, prefix)
+	return ok
+}
+
+func (p *parser) next() rune {
+	r, n := utf8.DecodeRuneInString(p.rest)
+	if n == 0 {
+		p.fail("it ends too soon")
+	}
+	p.rest = p.rest[n:]
+	return r
+}
+
+// match consumes what an anchored expression matches, and returns its groups.
+func (p *parser) match(re *regexp.Regexp) []string {
+	groups := re.FindStringSubmatch(p.rest)
+	if groups != nil {
+		p.rest = p.rest[len(groups[0]):]
+	}
+	return groups
+}
+
+func (p *parser) alternatives() *Language {
+	branches := []*Language{p.sequence()}
+	for p.eat("|") {
+		branches = append(branches, p.sequence())
+	}
+	return Or(branches...)
+}
+
+func (p *parser) sequence() *Language {
+	var parts []*Language
+	for p.rest != "" && p.rest[0] != '|' && p.rest[0] != ')' {
+		part := p.quantified(p.atom())
+		if last := len(parts) - 1; last >= 0 && part.op == opLiteral && parts[last].op == opLiteral && len(parts[last].text) < 64 {
+			parts[last] = Literal(parts[last].text + part.text)
+		} else {
+			parts = append(parts, part)
+		}
+	}
+	return seq(parts...)
+}
+
+var (
+	counts    = regexp.MustCompile(`^\{(\d*)(,?)(\d*)\}`)
+	groupName = regexp.MustCompile(`^\?P?<\w+>`)
+)
+
+func (p *parser) quantified(atom *Language) *Language {
+	least, most := 0, Unlimited
+	switch {
+	case p.eat("*"):
+	case p.eat("+"):
+		least = 1
+	case p.eat("?"):
+		most = 1
+	default:
+		m := p.match(counts)
+		if m == nil {
+			return atom
+		}
+		if least = count(m[1]); m[2] == "" {
+			most = least
+		} else if m[3] != "" {
+			most = count(m[3])
+		}
+		if m[1] == "" || least > most {
+			return p.fail("it has the bad count " + m[0])
+		}
+	}
+	p.eat("?") // Laziness does not change which strings match.
+	return repeat(atom, least, most)
+}
+
+func count(digits string) int {
+	n, _ := strconv.ParseInt(digits, 10, 32) // Too large a count becomes Unlimited.
+	return int(n)
+}
+
+func (p *parser) atom() *Language {
+	switch {
+	case p.eat("(?i)"):
+		p.fold = true
+		return empty
+	case p.eat("^"), p.eat(`\A`):
+		return assertion(opStart)
+	case p.eat(`\z`), p.eat(`\Z`):
+		return assertion(opEnd)
+	}
+	switch r := p.next(); r {
+	case '$':
+		if p.reading == Wide { // Python's $ also matches before a last newline.
+			return assertion(opAhead, seq(repeat(Literal("\n"), 0, 1), assertion(opEnd)))
+		}
+		return assertion(opEnd)
+	case '.':
+		return dots[p.reading]
+	case '(':
+		return p.group()
+	case '[':
+		return p.classOf(p.bracket())
+	case '\\':
+		return p.classOf(p.escape())
+	case '*', '+', '?':
+		return p.fail("it has nothing to repeat before " + string(r))
+	default:
+		return p.classOf(single(r))
+	}
+}
+
+func (p *parser) classOf(b bracket) *Language {
+	if p.fold {
+		b.chars = union(b.chars).foldCase()
+	}
+	if r, ok := b.char(); ok && !b.negated {
+		return Literal(string(r))
+	}
+	return oneOf(b.read(p.reading))
+}
+
+func assertion(o op, parts ...*Language) *Language {
+	return &Language{op: o, parts: parts, asserts: true}
+}
+
+func (p *parser) group() *Language {
+	if p.depth == maxDepth {
+		return p.fail(fmt.Sprintf("it nests more than %d groups", maxDepth))
+	}
+	outer := *p
+	p.depth++
+	var l *Language
+	switch {
+	case p.eat("?="):
+		l = assertion(opAhead, p.alternatives())
+	case p.eat("?!"):
+		p.reading = Wide - p.reading
+		l = assertion(opNotAhead, p.alternatives())
+	case p.eat("?<="), p.eat("?<!"):
+		return p.fail("it has a lookbehind")
+	case p.eat("?i:"):
+		p.fold = true
+		l = p.alternatives()
+	case p.eat("?:"), p.match(groupName) != nil, !p.eat("?"):
+		l = p.alternatives()
+	default:
+		return p.fail("it has an unknown kind of group")
+	}
+	if !p.eat(")") {
+		return p.fail("it has an unmatched (")
+	}
+	p.depth, p.reading, p.fold = outer.depth, outer.reading, outer.fold
+	return l
+}

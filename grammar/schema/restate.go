@@ -1,0 +1,149 @@
+package schema
+
+import (
+	"strconv"
+	"strings"
+
+	"github.com/santhosh-tekuri/jsonschema/v6"
+
+	"tcserve/chat"
+	"tcserve/grammar/schema/pattern"
+)
+
+// The validator library refuses sloppy schemas and knows nothing of nullable. So it is given
+// the same clauses as the compiler, restated in draft 2020-12 with every reference made local.
+
+type dict = map[string]any
+
+type restater struct {
+	doc     *document
+	numbers map[*place]int
+	targets []*place
+}
+
+// restate returns a schema for the values of n that have the given types.
+func restate(doc *document, n *node, only TypeSet) any {
+	r := restater{doc: doc, numbers: map[*place]int{}}
+	defs := dict{}
+	root := dict{"$defs": defs, "allOf": []any{r.node(n), only != 0}, "type": anys((only | Null).names())}
+	if !only.Has(Null) {
+		root["not"] = dict{"type": "null"}
+	}
+	for i := 0; i < len(r.targets); i++ {
+		defs[strconv.Itoa(i)] = r.schema(r.targets[i])
+	}
+	return root
+}
+
+func (r *restater) node(n *node) any {
+	parts := make([]any, len(n.parts))
+	for i, part := range n.parts {
+		parts[i] = r.node(part)
+	}
+	switch n.op {
+	case opSource:
+		return r.reference(n.at)
+	case opAnd:
+		return dict{"allOf": parts}
+	case opOr:
+		return dict{"anyOf": parts}
+	case opNot:
+		return dict{"not": parts[0]}
+	default:
+		return n != nothing
+	}
+}
+
+func (r *restater) reference(target *place) any {
+	if _, ok := r.numbers[target]; !ok {
+		r.numbers[target], r.targets = len(r.targets), append(r.targets, target)
+	}
+	return dict{"allOf": []any{dict{"format": visitFormat}, dict{"$ref": "#/$defs/" + strconv.Itoa(r.numbers[target])}}}
+}
+
+func (r *restater) schema(p *place) any {
+	if p.value.Kind() == chat.Bool {
+		return p.value.IsTrue()
+	}
+	s, all := dict{}, []any{true}
+	for _, k := range r.doc.clauses(p) {
+		switch {
+		case k.faulty, k.name == "pattern" && !isRegexp(k.value.Text()), k.name == "format" && !pattern.IsFormat(k.value.Text()):
+		case strings.HasPrefix(k.name, "$"):
+			if target, err := r.doc.resolve(k); err == nil {
+				all = append(all, r.reference(target))
+			}
+		case k.name == "allOf":
+			all = append(all, r.argument(k).([]any)...)
+		case strings.HasPrefix(k.name, "depend"):
+			all = append(all, dict{"dependentSchemas": r.argument(k)})
+		default:
+			s[k.name] = r.argument(k)
+		}
+	}
+	if len(all) > 1 {
+		s["allOf"] = all
+	}
+	if s["nullable"] != nil {
+		return dict{"anyOf": []any{s, dict{"type": "null"}}}
+	}
+	return s
+}
+
+func (r *restater) argument(k clause) any {
+	switch k.takes {
+	case aSchema:
+		return r.schema(k.place)
+	case aList:
+		list := make([]any, len(k.inside()))
+		for i := range list {
+			list[i] = r.schema(&k.children[i])
+		}
+		return list
+	case aMap:
+		return r.byName(k)
+	case aTypeList:
+		return anys(typesIn(k.value).names())
+	case aNameList:
+		return names(k.value)
+	case aCount:
+		return subschema{clauses: []clause{k}}.count(k.name, 0)
+	default:
+		return plain(k.value)
+	}
+}
+
+func (r *restater) byName(k clause) dict {
+	schemas := dict{}
+	for i := range k.inside() {
+		switch p := &k.children[i]; {
+		case k.name == "patternProperties" && !isRegexp(p.key):
+		case strings.HasPrefix(k.name, "depend") && isNameList(p.value):
+			schemas[p.key] = dict{"required": names(p.value)}
+		default:
+			schemas[p.key] = r.schema(p)
+		}
+	}
+	return schemas
+}
+
+func isRegexp(source string) bool {
+	_, err := compileRegexp(source)
+	return err == nil
+}
+
+func names(list chat.JSON) []any { return anys(unique(textsOf(list.Items()))) }
+
+func anys(texts []string) []any {
+	values := make([]any, len(texts))
+	for i, text := range texts {
+		values[i] = text
+	}
+	return values
+}
+
+// plain returns a value as the library wants it, with the spelling of numbers kept.
+func plain(v chat.JSON) any {
+	value, _ := jsonschema.UnmarshalJSON(strings.NewReader(v.String())) // A chat.JSON is well-formed.
+	return value
+}
