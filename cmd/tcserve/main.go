@@ -1,0 +1,18 @@
+// Command tcserve serves a GGUF model with tool calls that are always valid.
+package main
+
+import (
+	"fmt"
+	"os"
+	"strings"
+)
+
+func main() {
+	root := newServeCommand()
+	root.AddCommand(newCacheCommand())
+	root.SilenceErrors, root.SilenceUsage = true, true
+	if err := root.Execute(); err != nil {
+		fmt.Fprintln(os.Stderr, "tcserve:", strings.Join(strings.Fields(err.Error()), " "))
+		os.Exit(1)
+	}
+}

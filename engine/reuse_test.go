@@ -1,0 +1,215 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"slices"
+	"sync"
+	"testing"
+	"time"
+
+	"tcserve/engine/scheduler"
+	"tcserve/internal/testmodel"
+	"tcserve/turn"
+	"tcserve/vocab"
+)
+
+// end is the shortest reply: its one token is sampled and never computed.
+var end = []vocab.Token{1000}
+
+func text(seed uint64, n int) []vocab.Token { return noise(rand.New(rand.NewPCG(seed, 1)), n) }
+
+func wantComputed(t *testing.T, what string, got, want int) {
+	t.Helper()
+	if got != want {
+		t.Errorf("%s computed %d tokens, want %d", what, got, want)
+	}
+}
+
+func TestAToolLoopComputesOnlyItsResults(t *testing.T) {
+	forEachShape(t, func(t *testing.T, r *rig) {
+		r.start()
+		prompt, reply := text(0, 600), text(1, 20)
+		wantComputed(t, "the first step", r.ask(prompt, reply), 600+19)
+		for step := range uint64(3) {
+			r.ask(text(10+step, 200), end) // A side request comes between.
+			prompt = slices.Concat(prompt, reply, text(20+step, 100))
+			wantComputed(t, "a later step", r.ask(prompt, reply), 1+100+19)
+		}
+	})
+}
+
+func TestPromptsBranchAtTheirBoundaries(t *testing.T) {
+	forEachShape(t, func(t *testing.T, r *rig) {
+		r.start()
+		tools, system := text(0, 700), text(1, 300)
+		r.ask(slices.Concat(tools, system, text(2, 100)), end, turn.Boundary{At: 700, Kind: turn.AfterTools}, turn.Boundary{At: 1000, Kind: turn.AfterSystem})
+		wantComputed(t, "a new session", r.ask(slices.Concat(tools, system, text(3, 50)), end), 50)
+		wantComputed(t, "another tool", r.ask(slices.Concat(tools, text(4, 80), system), end), 380)
+
+		r.ask(slices.Concat(tools, system[:200], text(5, 100)), end)
+		wantComputed(t, "a branch seen before", r.ask(slices.Concat(tools, system[:200], text(6, 100)), end), 100)
+	})
+}
+
+func TestRequestsThatArriveTogetherShareOnePrefill(t *testing.T) {
+	forEachShape(t, func(t *testing.T, r *rig) {
+		r.watch(func([]scheduler.Span) error {
+			time.Sleep(50 * time.Millisecond) // All have arrived before the prefix is done.
+			return nil
+		})
+		r.start()
+		shared := text(0, 2000)
+		prompts := [][]vocab.Token{slices.Concat(shared, text(1, 30)), slices.Concat(shared, text(2, 30)), slices.Concat(shared, text(3, 30))}
+		wantComputed(t, "three subagents", r.askTogether(end, prompts...), 2000+3*30)
+	})
+}
+
+func TestACancelledRequestKeepsItsPrefill_R51(t *testing.T) {
+	forEachShape(t, func(t *testing.T, r *rig) {
+		ctx, cancel := context.WithCancel(t.Context())
+		r.watch(func(spans []scheduler.Span) error {
+			if spans[0].From > 0 {
+				cancel()
+			}
+			return nil
+		})
+		r.start()
+		prompt := text(0, 2000)
+		if _, err := r.Run(ctx, scheduler.Job{Prompt: prompt, Writer: &reciter{reply: end}}); !errors.Is(err, context.Canceled) {
+			t.Fatalf("got %v, want it cancelled", err)
+		}
+		wantComputed(t, "the cancelled request", int(r.computed.Load()), 1024)
+		r.ask(text(1, 100), end)
+		wantComputed(t, "sending it again", r.ask(prompt, end), 2000-1024)
+	})
+}
+
+func TestSideRequestsDoNotEvictALongConversation(t *testing.T) {
+	forEachShape(t, func(t *testing.T, r *rig) {
+		r.cacheBytes, r.slots = 3<<20, 1
+		r.start()
+		long := text(0, 3000)
+		r.ask(long, end)
+		for i := range uint64(60) {
+			r.ask(text(1+i, 200), end)
+		}
+		if r.ask(slices.Concat(text(1, 200), text(99, 10)), end) == 10 {
+			t.Error("the oldest side request is still cached, so the budget was never tried")
+		}
+		wantComputed(t, "the conversation", r.ask(slices.Concat(long, text(100, 10)), end), 10)
+	})
+}
+
+func TestARestartKeepsThePrefixAndADamagedFileIsAMiss_R33(t *testing.T) {
+	forEachShape(t, func(t *testing.T, r *rig) {
+		r.dir = t.TempDir()
+		r.start()
+		prompt := text(0, 1500)
+		r.ask(prompt, end)
+		r.start()
+		prompt = slices.Concat(prompt, text(1, 10))
+		wantComputed(t, "resuming", r.ask(prompt, end), 10)
+
+		r.stop()
+		files, _ := filepath.Glob(filepath.Join(r.dir, "*"))
+		for _, name := range files {
+			content, _ := os.ReadFile(name)
+			content[len(content)-20] ^= 1
+			if err := os.WriteFile(name, content, 0o600); err != nil {
+				t.Fatal(err)
+			}
+		}
+		r.start()
+		wantComputed(t, "resuming from damaged files", r.ask(prompt, end), len(prompt))
+	})
+}
+
+func TestAReplyInOddTokensIsReusedWhenItComesBackAsText(t *testing.T) {
+	forEachShape(t, func(t *testing.T, r *rig) {
+		r.start()
+		tokens := func(s string) []vocab.Token { return r.model.Tokenize(s, false) }
+		prompt, rest := text(0, 100), text(1, 60)
+		r.ask(prompt, slices.Concat(tokens(" wea"), tokens("ther"), rest))
+		wantComputed(t, "the next step", r.ask(slices.Concat(prompt, tokens(" weather"), rest, text(2, 30)), end), 1+30)
+	})
+}
+
+func TestIdleTimeComputesTheNextPromptAndThenRests(t *testing.T) {
+	forEachShape(t, func(t *testing.T, r *rig) {
+		r.start()
+		start := text(0, 300)
+		prompt, next := slices.Concat(start, text(1, 200)), slices.Concat(start, text(2, 400))
+		r.ask(prompt, end, turn.Boundary{At: 300, Kind: turn.Kept})
+		r.Anticipate(prompt, next, true)
+		for deadline := time.Now().Add(time.Minute); r.computed.Load() < 900 && time.Now().Before(deadline); {
+			time.Sleep(10 * time.Millisecond)
+		}
+		time.Sleep(600 * time.Millisecond)
+		wantComputed(t, "the request and idle time", int(r.computed.Load()), 500+400)
+		wantComputed(t, "the follow-up", r.ask(slices.Concat(next, text(3, 20)), end), 20)
+	})
+}
+
+func TestEveryRequestMayUseTheWholeWindow(t *testing.T) {
+	forEachShape(t, func(t *testing.T, r *rig) {
+		r.window = 1024
+		r.start()
+		// They fit together at first, and outgrow the pool as they write.
+		reply := text(9, 700)
+		wantComputed(t, "parking and resuming", r.askTogether(reply, text(0, 250), text(1, 250), text(2, 250)), 3*(250+699))
+	})
+}
+
+func TestALongPrefillDoesNotFreezeAStream(t *testing.T) {
+	r := newRig(t, testmodel.Hybrid)
+	streaming := make(chan struct{})
+	started := sync.OnceFunc(func() { close(streaming) })
+	together := 0
+	r.watch(func(spans []scheduler.Span) error {
+		started()
+		if len(spans) == 2 {
+			together++
+		}
+		return slowPasses(spans)
+	})
+	r.start()
+	var wg sync.WaitGroup
+	wg.Go(func() { r.ask(text(0, 10), text(1, 300)) })
+	<-streaming
+	r.ask(text(2, 3000), end)
+	wg.Wait()
+	if together < 3000/scheduler.Batch {
+		t.Errorf("the stream got a token in only %d of the prefill's passes", together)
+	}
+}
+
+func TestAFailedPassRebuildsTheContextAndKeepsTheCache(t *testing.T) {
+	r := newRig(t, testmodel.Hybrid)
+	broken := errors.New("out of memory")
+	var healthWhileOpening []error
+	r.wrap = func(d scheduler.Device) scheduler.Device {
+		if r.Scheduler != nil {
+			healthWhileOpening = append(healthWhileOpening, r.Health())
+		}
+		return watching{d, func(spans []scheduler.Span) error {
+			if len(spans[0].Tokens) == 666 {
+				return broken
+			}
+			return nil
+		}}
+	}
+	r.start()
+	prompt := text(0, 600)
+	r.ask(prompt, end)
+	if _, err := r.Run(t.Context(), scheduler.Job{Prompt: slices.Concat(prompt, text(1, 66)), Writer: &reciter{reply: end}}); !errors.Is(err, broken) {
+		t.Errorf("got %v, want the device's failure", err)
+	}
+	wantComputed(t, "the next request", r.ask(slices.Concat(prompt, text(2, 10)), end), 10)
+	if len(healthWhileOpening) != 1 || !errors.Is(healthWhileOpening[0], broken) || r.Health() != nil {
+		t.Errorf("health was %v while rebuilding and is %v now", healthWhileOpening, r.Health())
+	}
+}

@@ -1,0 +1,132 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"iter"
+	"log/slog"
+	"sync"
+
+	"tcserve/chat"
+	"tcserve/engine/generate"
+	"tcserve/engine/scheduler"
+	"tcserve/turn"
+)
+
+var errShuttingDown = &chat.Error{Kind: chat.Unavailable, Message: scheduler.ErrClosed.Error()}
+
+// A run is a prepared turn. It implements [chat.Turn].
+type run struct {
+	engine  *Engine
+	request *chat.Request
+	turn    *turn.Turn
+}
+
+func (r *run) Model() string { return r.engine.info.Name }
+
+func (r *run) Run(ctx context.Context) iter.Seq2[chat.Event, error] {
+	return func(yield func(chat.Event, error) bool) {
+		ctx, cancel := context.WithCancel(ctx)
+		defer cancel()
+		events, failed := newEventQueue(), make(chan error, 1)
+		go func() {
+			if err := r.generate(ctx, events); err != nil {
+				failed <- err
+			}
+		}()
+
+		var reply chat.Reply
+		var err error
+		for err == nil {
+			select {
+			case <-events.ready:
+			case err = <-failed:
+			case <-ctx.Done():
+				err = ctx.Err()
+			}
+			for _, event := range events.take() {
+				if reply.Add(event); event.Kind == chat.Done {
+					go r.anticipate(&reply)
+				}
+				if !yield(event, nil) || event.Kind == chat.Done {
+					return
+				}
+			}
+		}
+		yield(chat.Event{}, err)
+	}
+}
+
+// generate runs the turn to its Done event.
+func (r *run) generate(ctx context.Context, events *eventQueue) error {
+	e := r.engine
+	e.requests.Add(1)
+	defer e.requests.Add(-1)
+
+	writer := generate.New(r.turn, generate.Options{
+		Vocab: e.model.Vocab, Tokenizer: e.model, Sampling: e.model.sampling.With(r.request.Sampling),
+		Logprobs: r.request.Logprobs, TopLogprobs: r.request.TopLogprobs, Emit: events.add,
+	})
+	report, err := e.scheduler.Run(ctx, scheduler.Job{Prompt: r.turn.Prompt, Boundaries: r.turn.Boundaries, Writer: writer})
+	done, writerErr := writer.Result()
+	done.Usage.Prompt, done.Usage.Cached = len(r.turn.Prompt), report.Cached
+	switch {
+	case errors.Is(err, scheduler.ErrClosed):
+		err = errShuttingDown
+	case err == nil:
+		err = writerErr
+	}
+	logTurn(r.turn, report, done, writer.Forced(), err)
+	if err == nil {
+		events.add(done)
+	}
+	return err
+}
+
+// anticipate has idle time compute what the conversation's next prompt will start with.
+func (r *run) anticipate(reply *chat.Reply) {
+	if reply.Finish == chat.FinishLength {
+		return
+	}
+	// Nobody waits for this, so no fault in it may reach anyone.
+	defer func() {
+		if fault := recover(); fault != nil {
+			slog.Debug("the next prompt could not be foreseen", "panic", fault)
+		}
+	}()
+	next := r.turn.Next(reply.Message())
+	if len(next) > 0 && len(next) < r.engine.info.Memory.Window {
+		r.engine.scheduler.Anticipate(r.turn.Prompt, next, reply.Finish == chat.FinishStop)
+	}
+}
+
+// An eventQueue passes events from the decode loop, which must not wait, to a client that may be
+// slow. The reply's token limit bounds it.
+type eventQueue struct {
+	ready  chan struct{}
+	mu     sync.Mutex
+	events []chat.Event
+}
+
+func newEventQueue() *eventQueue { return &eventQueue{ready: make(chan struct{}, 1)} }
+
+func (q *eventQueue) add(events ...chat.Event) {
+	if len(events) == 0 {
+		return
+	}
+	q.mu.Lock()
+	q.events = append(q.events, events...)
+	q.mu.Unlock()
+	select {
+	case q.ready <- struct{}{}:
+	default:
+	}
+}
+
+func (q *eventQueue) take() []chat.Event {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	events := q.events
+	q.events = nil
+	return events
+}
