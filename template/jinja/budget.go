@@ -24,6 +24,7 @@ const (
 	stepsPerByte  = 100
 	baseMemory    = 256 << 20
 	memoryPerByte = 64
+	maxFunded     = 8 << 20 // bytes of variables past which the budgets stop growing
 )
 
 // What things cost.
@@ -39,6 +40,7 @@ const (
 type budget struct{ steps, memory, depth int }
 
 func newBudget(inputSize int) budget {
+	inputSize = min(inputSize, maxFunded)
 	return budget{steps: baseSteps + stepsPerByte*inputSize, memory: baseMemory + memoryPerByte*inputSize}
 }
 

@@ -31,6 +31,14 @@ func (a arguments) bind(required int, names ...string) (bound [4]value) {
 	return bound
 }
 
+// required returns v, which must have been found.
+func required(v value, what string) value {
+	if v == nil {
+		panic(failf("missing %.80s", what))
+	}
+	return v
+}
+
 // shift removes and returns the first positional argument, or nil.
 func (a *arguments) shift() value {
 	if len(a.positional) == 0 {

@@ -108,6 +108,12 @@ func (c *compiler) scopedBody(ends ...string) (run statement, end string) {
 	return c.body(ends...)
 }
 
+// strictly reads an expression that Jinja2 checks at load even under a condition.
+func (c *compiler) strictly(read func() expression) expression {
+	defer c.refuseUnknown(len(c.unknown))
+	return read()
+}
+
 func (c *compiler) refuseUnknown(from int) {
 	if len(c.unknown) > from {
 		c.at = c.unknown[from].at

@@ -44,7 +44,7 @@ func (c *compiler) tupleOf(item func() expression) expression {
 	if !c.sees(",") {
 		return items[0]
 	}
-	for c.accept(",") && !c.sees(")") && !c.seesType(endOfTag) {
+	for c.accept(",") && !c.sees(")", "]") && !c.seesType(endOfTag) {
 		items = append(items, item())
 	}
 	return sequenceLiteral(tupleKind, items)

@@ -51,7 +51,7 @@ func init() {
 		"join":       joinFilter,
 		"last":       plain(last),
 		"list":       plain(func(r *render, v value) value { return r.newSequence(listKind, r.iterate(v)) }),
-		"map":        mapFilter,
+		"map":        streaming(mapStage),
 		"max":        extreme(">"),
 		"min":        extreme("<"),
 		"reject":     selection(false, false),
@@ -124,6 +124,9 @@ func intFilter(r *render, v value, a arguments) value {
 
 func roundFilter(r *render, v value, a arguments) value {
 	p := a.bind(0, "precision", "method")
+	if is[none](p[0]) {
+		return truncate(r.roundHalfEven(asNumber(v), 0))
+	}
 	digits := asInt(orElse(p[0], 0))
 	switch method := asString(orElse(p[1], "common")); method {
 	case "common":

@@ -24,111 +24,13 @@ func (r *render) getter(path, fallback value) getter {
 		keys = []value{path}
 	}
 	return func(item value) value {
-		r.spend(2 * len(keys))
+		r.spend(2 + 2*len(keys))
 		for _, key := range keys {
 			if item = r.item(item, key); is[undefined](item) && given(fallback) {
 				item = fallback
 			}
 		}
 		return item
-	}
-}
-
-// sortKey makes a getter ignore case, unless told otherwise.
-func (r *render) sortKey(get getter, caseSensitive value) getter {
-	return func(item value) value {
-		key := get(item)
-		if isString(key) && !truth(caseSensitive) {
-			return r.recase(key, lower)
-		}
-		return key
-	}
-}
-
-// sorted returns the items with their keys, in a stable order.
-func (r *render) sorted(items []value, key getter, descending bool) []entry {
-	keyed := make([]entry, len(items))
-	for i, item := range items {
-		keyed[i] = entry{key(item), item}
-	}
-	slices.SortStableFunc(keyed, func(a, b entry) int { return r.order(a.key, b.key) * choose(descending, -1, 1) })
-	return keyed
-}
-
-func (r *render) sortedList(items []value, key getter, descending value) value {
-	return r.view(&dict{entries: r.sorted(items, key, truth(descending))}, valuesKind).as(listKind)
-}
-
-func (s *sequence) as(kind sequenceKind) *sequence {
-	s.kind = kind
-	return s
-}
-
-func sortFilter(r *render, v value, a arguments) value {
-	p := a.bind(0, "reverse", "case_sensitive", "attribute")
-	paths := []value{p[2]}
-	if s, ok := textOf(p[2]); ok {
-		paths = r.stringsLike(s, r.split(s, ",", -1))
-	}
-	getters := make([]getter, len(paths))
-	for i, path := range paths {
-		getters[i] = r.sortKey(r.getter(path, nil), p[1])
-	}
-	return r.sortedList(r.iterate(v), func(item value) value {
-		keys := make([]value, len(getters))
-		for i, get := range getters {
-			keys[i] = get(item)
-		}
-		return r.newSequence(listKind, keys)
-	}, p[0])
-}
-
-func dictsortFilter(r *render, v value, a arguments) value {
-	p := a.bind(0, "case_sensitive", "by", "reverse")
-	by := slices.Index([]string{"key", "value"}, asString(orElse(p[1], "key")))
-	if by < 0 {
-		panic(failf("dictsort sorts by key or by value"))
-	}
-	return r.sortedList(r.view(asDict(v), itemsKind).items, r.sortKey(r.getter(by, nil), p[0]), p[2])
-}
-
-func groupbyFilter(r *render, v value, a arguments) value {
-	p := a.bind(1, "attribute", "default", "case_sensitive")
-	get := r.getter(p[0], p[1])
-	var groups []value
-	for rest := r.sorted(r.iterate(v), r.sortKey(get, p[2]), false); len(rest) > 0; {
-		members := []value{rest[0].value}
-		for len(members) < len(rest) && r.equal(rest[len(members)].key, rest[0].key) {
-			members = append(members, rest[len(members)].value)
-		}
-		group := r.pair(get(members[0]), r.newSequence(listKind, members))
-		group.fields = []string{"grouper", "list"}
-		groups, rest = append(groups, group), rest[len(members):]
-	}
-	return r.newSequence(listKind, groups)
-}
-
-func uniqueFilter(r *render, v value, a arguments) value {
-	p := a.bind(0, "case_sensitive", "attribute")
-	key, seen := r.sortKey(r.getter(p[1], nil), p[0]), &dict{}
-	for _, item := range r.iterate(v) {
-		if k := key(item); r.place(seen, k) < 0 {
-			r.store(seen, k, item)
-		}
-	}
-	return r.view(seen, valuesKind).as(generatorKind)
-}
-
-func extreme(op string) builtin {
-	return func(r *render, v value, a arguments) value {
-		p := a.bind(0, "case_sensitive", "attribute")
-		key, best := r.sortKey(r.getter(p[1], nil), p[0]), entry{value: undefined{}}
-		for _, item := range r.iterate(v) {
-			if k := key(item); best.key == nil || r.compare(op, k, best.key) {
-				best = entry{k, item}
-			}
-		}
-		return best.value
 	}
 }
 
@@ -156,19 +58,10 @@ func (r *render) join(items []value, separator string, text func(value) string) 
 	})
 }
 
-func first(r *render, v value) value {
-	items := r.elements(v)
-	if len(items) == 0 {
-		return undefined{}
-	}
-	if s, ok := v.(*sequence); ok && s.kind == generatorKind {
-		s.items = items[1:]
-	}
-	return items[0]
-}
+func first(r *render, v value) value { return orElse(r.cursor(v)(), undefined{}) }
 
 func last(r *render, v value) value {
-	if s, ok := v.(*sequence); ok && s.kind == generatorKind {
+	if is[*generator](v) {
 		panic(mismatch(v, "something reversible"))
 	}
 	items := r.elements(v)
@@ -182,17 +75,21 @@ func reverse(r *render, v value) value {
 	if isString(v) {
 		return r.slice(v, nil, nil, -1)
 	}
-	kind := choose(typeName(v) == string(generatorKind), listKind, generatorKind)
 	items := slices.Clone(r.iterate(v))
 	slices.Reverse(items)
-	return r.newSequence(kind, items)
+	if list := r.newSequence(listKind, items); is[*generator](v) {
+		return list
+	}
+	return &generator{oneByOne(items)}
 }
 
 func itemsFilter(r *render, v value) value {
-	if is[undefined](v) {
-		return r.newSequence(generatorKind, nil)
-	}
-	return r.view(asDict(v), itemsKind).as(generatorKind)
+	return r.generate(func() []value {
+		if is[undefined](v) {
+			return nil
+		}
+		return r.view(asDict(v), itemsKind).items
+	})
 }
 
 // byName returns the filter or test that the first argument names, bound to the other arguments.
@@ -208,10 +105,20 @@ func (r *render) byName(kind string, table map[string]builtin, a arguments) gett
 	}
 }
 
-func mapFilter(r *render, v value, a arguments) value {
-	if !truth(v) {
-		return r.newSequence(generatorKind, nil)
+// streaming makes a filter that passes items on one at a time. Anything false has no items.
+func streaming(stage func(r *render, next func() value, a arguments) func() value) builtin {
+	return func(r *render, v value, a arguments) value {
+		r.allocate((len(a.positional) + len(a.named)) * itemSize)
+		return r.lazily(func() func() value {
+			if !truth(v) {
+				return oneByOne(nil)
+			}
+			return stage(r, r.cursor(v), a)
+		})
 	}
+}
+
+func mapStage(r *render, next func() value, a arguments) func() value {
 	var convert getter
 	if len(a.positional) == 0 {
 		p := a.bind(1, "attribute", "default")
@@ -219,60 +126,50 @@ func mapFilter(r *render, v value, a arguments) value {
 	} else {
 		convert = r.byName("filter", filters, a)
 	}
-	items := slices.Clone(r.iterate(v))
-	for i, item := range items {
-		items[i] = convert(item)
+	return func() value {
+		if item := next(); item != nil {
+			return convert(item)
+		}
+		return nil
 	}
-	return r.newSequence(generatorKind, items)
 }
 
 // selection makes select, reject, selectattr or rejectattr.
 func selection(wanted, byAttribute bool) builtin {
-	return func(r *render, v value, a arguments) value {
-		if !truth(v) {
-			return r.newSequence(generatorKind, nil)
-		}
+	return streaming(func(r *render, next func() value, a arguments) func() value {
 		get, test := r.getter(nil, nil), r.getter(nil, nil)
 		if byAttribute {
-			path := a.shift()
-			if path == nil {
-				panic(failf("missing the attribute to select by"))
-			}
-			get = r.getter(path, nil)
+			get = r.getter(required(a.shift(), "the attribute to select by"), nil)
 		}
 		if len(a.positional) > 0 {
 			test = r.byName("test", predicates, a)
 		}
-		var kept []value
-		for _, item := range r.iterate(v) {
-			if truth(test(get(item))) == wanted {
-				kept = append(kept, item)
-			}
-		}
-		return r.newSequence(generatorKind, kept)
-	}
+		return where(next, func(item value) bool { return truth(test(get(item))) == wanted })
+	})
 }
 
 func batchFilter(r *render, v value, a arguments) value {
 	p := a.bind(1, "linecount", "fill_with")
-	size := positive(p[0])
-	var rows []value
-	for row := range slices.Chunk(r.iterate(v), size) {
-		rows = append(rows, r.filledRow(row, size, p[1]))
-	}
-	return r.newSequence(generatorKind, rows)
+	return r.generate(func() (rows []value) {
+		size := positive(p[0])
+		for row := range slices.Chunk(r.iterate(v), size) {
+			rows = append(rows, r.filledRow(row, size, p[1]))
+		}
+		return rows
+	})
 }
 
 func sliceFilter(r *render, v value, a arguments) value {
 	p := a.bind(1, "slices", "fill_with")
-	items, count := r.iterate(v), positive(p[0])
-	size, longer := len(items)/count, len(items)%count
-	var rows []value
-	for i := range count {
-		n := choose(i < longer, size+1, size)
-		rows, items = append(rows, r.filledRow(items[:n:n], size+1, p[1])), items[n:]
-	}
-	return r.newSequence(generatorKind, rows)
+	return r.generate(func() (rows []value) {
+		items, count := r.iterate(v), positive(p[0])
+		size, longer := len(items)/count, len(items)%count
+		for i := range count {
+			n := choose(i < longer, size+1, size)
+			rows, items = append(rows, r.filledRow(items[:n:n], size+1, p[1])), items[n:]
+		}
+		return rows
+	})
 }
 
 func (r *render) filledRow(row []value, size int, filler value) value {

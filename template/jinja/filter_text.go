@@ -90,7 +90,7 @@ func urlEncode(r *render, v value) string {
 	}
 	if d, ok := v.(*dict); ok {
 		v = r.view(d, itemsKind)
-	} else if !is[*sequence](v) {
+	} else if !is[*sequence](v) && !is[*generator](v) {
 		return pathEscapes.Replace(quote(v))
 	}
 	return r.join(r.iterate(v), "&", func(pair value) string { return quote(r.item(pair, 0)) + "=" + quote(r.item(pair, 1)) })

@@ -37,11 +37,11 @@ func (r *render) substitute(format, markers string, field *regexp.Regexp, fill f
 
 // percentFormat is Python's format % operand.
 func (r *render) percentFormat(format string, operand value, escaping bool) string {
-	rest, isTuple := arguments{positional: []value{operand}}, typeName(operand) == string(tupleKind)
-	if isTuple {
+	rest := arguments{positional: []value{operand}}
+	if isTuple(operand) {
 		rest.positional = r.elements(operand)
 	}
-	next := func() value { return required(rest.shift(), "an argument") }
+	next := func() value { return required(rest.shift(), "an argument for the format") }
 	result := r.substitute(format, "%", percentField, func(groups []string) string {
 		if key := groups[1]; key != "" {
 			rest.positional = []value{required(r.lookup(asDict(operand), key[1:len(key)-1]), key)}
@@ -54,17 +54,10 @@ func (r *render) percentFormat(format string, operand value, escaping bool) stri
 		return r.percentValue(v, l)
 	})
 	// Python lets an operand go unused if it could have been looked into by key.
-	if len(rest.positional) > 0 && (isTuple || isString(operand) || !isSequence(operand)) {
+	if len(rest.positional) > 0 && (isTuple(operand) || isString(operand) || !isSequence(operand)) {
 		panic(failf("the format does not use all its arguments"))
 	}
 	return result
-}
-
-func required(v value, what string) value {
-	if v == nil {
-		panic(failf("the format lacks %.80s", what))
-	}
-	return v
 }
 
 func percentLayout(flags, width, precision string, verb byte, next func() value) layout {
@@ -187,7 +180,7 @@ func (f *braceFormatter) argument(name string) value {
 		panic(failf("the format numbers some of its fields but not all"))
 	}
 	if index >= len(f.positional) {
-		panic(failf("the format lacks an argument"))
+		panic(failf("missing an argument for the format"))
 	}
 	return f.positional[index]
 }

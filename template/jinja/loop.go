@@ -17,7 +17,8 @@ type forTag struct {
 type loop struct {
 	tag          *forTag
 	outer        *scope
-	kept, unseen []value
+	kept         []value      // the items so far
+	more         func() value // yields the others; nil when there are none
 	index, depth int
 	lastChanged  value
 }
@@ -29,7 +30,7 @@ func (c *compiler) forTag() statement {
 	c.expect("in")
 	items := c.located(func() expression { return c.tupleOf(c.or) })
 	if c.accept("if") {
-		tag.condition = c.located(c.expression)
+		tag.condition = c.strictly(func() expression { return c.located(c.expression) })
 	}
 	tag.recursive = c.accept("recursive")
 	c.accept(":")
@@ -43,9 +44,14 @@ func (c *compiler) forTag() statement {
 }
 
 func (tag *forTag) run(r *render, items value, outer *scope, depth int) flow {
-	l := &loop{tag: tag, outer: outer, depth: depth, kept: r.elements(items)}
-	if tag.condition != nil {
-		l.kept, l.unseen = nil, l.kept
+	l := &loop{tag: tag, outer: outer, depth: depth}
+	switch {
+	case tag.condition != nil:
+		l.more = where(r.cursor(items), func(item value) bool { return l.admits(r, item) })
+	case is[*generator](items):
+		l.more = r.cursor(items)
+	default:
+		l.kept = r.elements(items)
 	}
 	inner := &scope{parent: outer}
 	defer restore(&r.scope, inner)()
@@ -65,18 +71,21 @@ func (tag *forTag) run(r *render, items value, outer *scope, depth int) flow {
 	return r.within(&scope{parent: outer}, tag.otherwise)
 }
 
+func (l *loop) admits(r *render, item value) bool {
+	defer restore(&r.scope, &scope{parent: l.outer})()
+	defer r.descend().ascend()
+	l.tag.assign(r, item)
+	return truth(l.tag.condition(r))
+}
+
 // has reports whether the loop has an item at the index.
 func (l *loop) has(r *render, index int) bool {
-	if index >= len(l.kept) && len(l.unseen) > 0 {
-		defer restore(&r.scope, &scope{parent: l.outer})()
-		defer r.descend().ascend()
-		for index >= len(l.kept) && len(l.unseen) > 0 {
-			item := l.unseen[0]
-			l.unseen = l.unseen[1:]
-			l.tag.assign(r, item)
-			if truth(l.tag.condition(r)) {
-				l.kept = append(l.kept, item)
-			}
+	for index >= len(l.kept) && l.more != nil {
+		if item := l.more(); item != nil {
+			r.allocate(itemSize)
+			l.kept = append(l.kept, item)
+		} else {
+			l.more = nil
 		}
 	}
 	return index >= 0 && index < len(l.kept)

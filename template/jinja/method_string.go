@@ -88,7 +88,7 @@ func hasAffix(has func(s, affix string) bool) builtin {
 	return func(r *render, v value, a arguments) value {
 		p := a.bind(1, "affix", "start", "end")
 		part, _, ok := window(asString(v), p[1], p[2])
-		if typeName(p[0]) != string(tupleKind) {
+		if !isTuple(p[0]) {
 			return has(part, asString(p[0])) && ok
 		}
 		for _, affix := range r.iterate(p[0]) {

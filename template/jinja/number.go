@@ -67,6 +67,9 @@ func parseInt(text string, base int) value {
 	}
 	sign, prefix, digits := parts[1], strings.ToLower(parts[2]), strings.ReplaceAll(parts[3], "_", "")
 	if base == 0 {
+		if prefix == "" && digits[0] == '0' && strings.Trim(digits, "0") != "" {
+			return nil
+		}
 		base = prefixBases[prefix]
 	} else if base != prefixBases[prefix] {
 		digits = prefix + digits

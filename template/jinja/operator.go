@@ -33,8 +33,6 @@ func (r *render) operate(op string, a, b value) value {
 	return result
 }
 
-func (s *sequence) growable() bool { return s.kind == listKind || s.kind == tupleKind }
-
 // add joins strings or sequences, and returns nil for anything else.
 func (r *render) add(a, b value) value {
 	x, aIsText := textOf(a)
@@ -188,5 +186,11 @@ func (r *render) contains(container, item value) bool {
 		r.scan(s)
 		return strings.Contains(s, asString(item))
 	}
-	return slices.ContainsFunc(r.iterate(container), func(v value) bool { return r.equal(v, item) })
+	next := r.cursor(container)
+	for v := next(); v != nil; v = next() {
+		if r.spend(1); r.equal(v, item) {
+			return true
+		}
+	}
+	return false
 }

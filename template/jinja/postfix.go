@@ -48,7 +48,7 @@ func indexed(owner, key expression) expression {
 func (c *compiler) subscript(owner expression) expression {
 	bounds := [3]expression{constant(none{}), constant(none{}), constant(none{})}
 	if !c.sees(":") {
-		bounds[0] = c.expression()
+		bounds[0] = c.expressionList()
 		if c.accept("]") {
 			return indexed(owner, bounds[0])
 		}
@@ -71,13 +71,17 @@ func (c *compiler) call(callee expression) expression {
 func (c *compiler) arguments() func(*render) arguments {
 	var parts []func(*render, arguments) arguments
 	if c.accept("(") {
-		named := false
+		names := map[string]bool{}
 		c.commaList(")", func() {
-			isNamed := c.seesPair("=") || c.sees("**")
-			if named && !isNamed && !c.sees("*") {
+			if c.seesPair("=") {
+				name := c.args.Current().Val
+				if names[name] {
+					panic(c.expected("an argument that is not a repeat"))
+				}
+				names[name] = true
+			} else if len(names) > 0 && !c.sees("*", "**") {
 				panic(c.expected("a named argument"))
 			}
-			named = named || isNamed
 			parts = append(parts, c.argument())
 		})
 	}

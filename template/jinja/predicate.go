@@ -21,7 +21,7 @@ func init() {
 		"escaped":   check(is[markup]),
 		"mapping":   check(is[*dict]),
 		"sequence":  check(isSequence),
-		"iterable":  check(func(v value) bool { return isSequence(v) || is[*sequence](v) || is[*loop](v) }),
+		"iterable":  check(func(v value) bool { return isSequence(v) || is[*sequence](v) || is[*generator](v) }),
 		"callable":  check(func(v value) bool { return is[*function](v) || is[*loop](v) || is[undefined](v) }),
 
 		"lower":  plain(func(r *render, v value) bool { return isLower(r.scanned(v)) }),

@@ -55,6 +55,8 @@ func (r *render) writeRepr(v value) {
 		r.write("<Namespace ")
 		r.writeDict(v.attributes)
 		r.write(">")
+	case *generator:
+		r.write("<generator object>")
 	case *loop:
 		r.write(fmt.Sprintf("<LoopContext %d/%d>", v.index+1, v.length(r)))
 	case *function:
@@ -82,9 +84,6 @@ func (r *render) writeSequence(s *sequence) {
 		opener, closer = "(", choose(len(s.items) == 1, ",)", ")")
 	case rangeKind:
 		r.write(describeRange(s.items))
-		return
-	case generatorKind:
-		r.write("<generator object>")
 		return
 	default:
 	}

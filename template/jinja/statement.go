@@ -32,7 +32,8 @@ func (c *compiler) statement(tag string) statement {
 	case "with":
 		return c.withTag()
 	case "filter":
-		return c.filteredBody(c.filters(c.filter(captured)), "endfilter", func(r *render, v value) { r.write(asString(v)) })
+		filtered := c.strictly(func() expression { return c.filters(c.filter(captured)) })
+		return c.filteredBody(filtered, "endfilter", func(r *render, v value) { r.write(asString(v)) })
 	case "macro":
 		return c.macroTag()
 	case "call":

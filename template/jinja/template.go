@@ -10,9 +10,9 @@
 // A template can reach nothing but its variables, and cannot change them. Inside the package a
 // fault is a panic with a failure, which Compile and Render turn into an error.
 //
-// These parts of Jinja2 are left out, and a template that needs one gets an error that names it:
-// the tags include, import, from, extends, block and autoescape; the filters pprint, random,
-// striptags, urlize, wordwrap and xmlattr; lipsum; bytes, complex numbers and \N{...} escapes.
+// These parts of Jinja2 are left out, and a template that needs one fails: the tags include,
+// import, from, extends, block and autoescape; the filters pprint, random, striptags, urlize,
+// wordwrap and xmlattr; lipsum; methods of numbers; bytes, complex numbers and \N{...} escapes.
 package jinja
 
 import (

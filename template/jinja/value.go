@@ -2,15 +2,14 @@ package jinja
 
 import (
 	"math/big"
-	"slices"
 	"unicode/utf8"
 
 	"tcserve/chat"
 )
 
 // A value is a Python object: undefined, none, bool, int, *big.Int (only beyond int), float64,
-// string, markup, *sequence, *dict, *namespace, *loop or *function. Go's nil is never a value;
-// it means "not found" or "not given".
+// string, markup, *sequence, *dict, *generator, *namespace, *loop or *function. Go's nil is never
+// a value; it means "not found" or "not given".
 type value = any
 
 type (
@@ -47,13 +46,15 @@ const (
 	keysKind   sequenceKind = "dict_keys"
 	valuesKind sequenceKind = "dict_values"
 	itemsKind  sequenceKind = "dict_items"
-	// A generator is always true, has no length, and can be read only once.
-	generatorKind sequenceKind = "generator"
 )
 
 func (s *sequence) indexable() bool {
 	return s.kind == listKind || s.kind == tupleKind || s.kind == rangeKind
 }
+
+func (s *sequence) growable() bool { return s.kind == listKind || s.kind == tupleKind }
+
+func isTuple(v value) bool { return typeName(v) == string(tupleKind) }
 
 func (r *render) newSequence(kind sequenceKind, items []value) *sequence {
 	r.allocate((2 + len(items)) * itemSize)
@@ -107,6 +108,8 @@ func typeName(v value) string {
 		return "dict"
 	case *namespace:
 		return "Namespace"
+	case *generator:
+		return "generator"
 	case *loop:
 		return "LoopContext"
 	}
@@ -128,7 +131,7 @@ func truth(v value) bool {
 	case markup:
 		return v != ""
 	case *sequence:
-		return len(v.items) > 0 || v.kind == generatorKind
+		return len(v.items) > 0
 	case *dict:
 		return len(v.entries) > 0
 	}
@@ -205,38 +208,6 @@ func asDict(v value) *dict {
 	return d
 }
 
-// elements returns what a loop over v visits. The caller must not change it.
-func (r *render) elements(v value) []value {
-	switch v := v.(type) {
-	case undefined:
-		return nil
-	case *sequence:
-		items := slices.Clip(v.items)
-		if v.kind == generatorKind {
-			v.items = nil
-		}
-		return items
-	case *dict:
-		return r.view(v, keysKind).items
-	case string, markup:
-		s := asString(v)
-		r.allocate(len(s) * itemSize)
-		items := make([]value, 0, len(s))
-		for _, char := range s {
-			items = append(items, string(char))
-		}
-		return items
-	}
-	panic(mismatch(v, "something iterable"))
-}
-
-// iterate is elements for a caller that will visit them all.
-func (r *render) iterate(v value) []value {
-	items := r.elements(v)
-	r.spend(len(items))
-	return items
-}
-
 func (r *render) length(v value) int {
 	switch v := v.(type) {
 	case undefined:
@@ -248,9 +219,7 @@ func (r *render) length(v value) int {
 	case *loop:
 		return v.length(r)
 	case *sequence:
-		if v.kind != generatorKind {
-			return len(v.items)
-		}
+		return len(v.items)
 	}
 	panic(mismatch(v, "something with a length"))
 }
