@@ -1,0 +1,192 @@
+// Command bench plays a day of agent work against llama-server and tcserve, one after the other on the
+// same library and model, and prints how long the user waits. docs/building.md describes its modes.
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"log"
+	"os"
+	"os/signal"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strconv"
+	"strings"
+	"syscall"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"tcserve/internal/testmodel"
+)
+
+type options struct {
+	mode, model         string
+	tcserve, dir        string
+	ourFlags, bestFlags string
+	seed                uint64
+	scale, speed        float64
+	pause               time.Duration
+	scenes, repeats     int
+	threads, window     int
+}
+
+func main() {
+	log.SetFlags(0)
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	err := command().ExecuteContext(ctx)
+	if stop(); err != nil {
+		os.Exit(1)
+	}
+}
+
+func command() *cobra.Command {
+	var o options
+	cmd := &cobra.Command{Use: "bench", Short: "Compare tcserve with llama-server", Args: cobra.NoArgs, SilenceUsage: true}
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error { return o.run(cmd.Context(), cmd.OutOrStdout()) }
+	f := cmd.Flags()
+	f.StringVar(&o.mode, "mode", "", "paced, replay, live or throughput (default: paced on Linux without --model, else live)")
+	f.StringVar(&o.model, "model", "", "a GGUF file (default: the tiny hybrid for paced and replay, else SmolLM2-360M)")
+	f.Uint64Var(&o.seed, "seed", 1, "chooses the day's text")
+	f.Float64Var(&o.scale, "scale", 1, "multiplies every length and pause; lowered if the model's window is too small")
+	f.IntVar(&o.scenes, "scenes", 0, "play only so many scenes; the day proper has "+strconv.Itoa(coreScenes))
+	f.DurationVar(&o.pause, "pause", 90*time.Second, "how long the user reads between scenes")
+	f.Float64Var(&o.speed, "speed", 20, "how many times faster than an M4 a paced run goes")
+	f.IntVar(&o.repeats, "repeats", 7, "rounds of each throughput trial")
+	f.IntVar(&o.threads, "threads", 0, "threads of each server (default: its own choice, or 1 when paced)")
+	f.IntVar(&o.window, "ctx-size", 32768, "context size of each server")
+	f.StringVar(&o.bestFlags, "best-flags", "--spec-default --checkpoint-min-step 256 --ctx-checkpoints 64", "llama-server's flags in its second run; empty skips it")
+	f.StringVar(&o.ourFlags, "tcserve-flags", "", "more flags for tcserve")
+	f.StringVar(&o.tcserve, "tcserve", "bin/tcserve", "the program to measure")
+	f.StringVar(&o.dir, "dir", ".build", "where each run gets a folder for its logs")
+	return cmd
+}
+
+func (o options) scripted() bool { return o.mode == "paced" || o.mode == "replay" }
+
+// settle checks the options and fills in the defaults that depend on others.
+func (o *options) settle() (err error) {
+	if o.mode == "" && o.model == "" && runtime.GOOS == "linux" {
+		o.mode = "paced"
+	}
+	o.mode = cmp.Or(o.mode, "live")
+	switch {
+	case !slices.Contains([]string{"paced", "replay", "live", "throughput"}, o.mode):
+		return fmt.Errorf("--mode is paced, replay, live or throughput, not %q", o.mode)
+	case o.scripted() && runtime.GOOS != "linux":
+		return errors.New("replays need Linux; use --mode live")
+	case o.scale <= 0 || o.speed <= 0 || o.repeats <= 0 || o.scenes < 0:
+		return errors.New("--scale, --speed, --repeats and --scenes must be above zero")
+	case os.Getenv("LLAMA_PREFIX") == "":
+		return errors.New("LLAMA_PREFIX is not set; use make bench")
+	}
+	if o.mode == "paced" {
+		o.threads = cmp.Or(o.threads, 1)
+	} else {
+		o.speed = 0
+	}
+	if o.model == "" {
+		shape := testmodel.SmolLM360M
+		if o.scripted() {
+			shape = testmodel.Hybrid
+		}
+		if o.model, err = testmodel.Make(testmodel.Spec{Shape: shape}); err != nil {
+			return err
+		}
+	}
+	if err := os.MkdirAll(o.dir, 0o755); err != nil {
+		return err
+	}
+	o.dir, err = os.MkdirTemp(o.dir, "bench-")
+	return err
+}
+
+// servers returns llama-server with its defaults first, and tcserve last.
+func (o options) servers() []*server {
+	add := func(name, program string, flags ...string) *server {
+		command := []string{program, "--model", o.model, "--ctx-size", strconv.Itoa(o.window)}
+		if o.threads > 0 {
+			command = append(command, "--threads", strconv.Itoa(o.threads))
+		}
+		return &server{name: name, command: append(command, flags...), files: filepath.Join(o.dir, name)}
+	}
+	llamaServer := filepath.Join(os.Getenv("LLAMA_PREFIX"), "bin", "llama-server")
+	servers := []*server{add("llama-server", llamaServer)}
+	if o.bestFlags != "" {
+		servers = append(servers, add("best-flags", llamaServer, strings.Fields(o.bestFlags)...))
+	}
+	ours := add("tcserve", o.tcserve, append(strings.Fields(o.ourFlags), "--cache-dir", o.cacheDir())...)
+	ours.idles = true
+	return append(servers, ours)
+}
+
+func (o options) cacheDir() string { return filepath.Join(o.dir, "cache") }
+
+func (o options) run(ctx context.Context, w io.Writer) error {
+	if err := o.settle(); err != nil {
+		return err
+	}
+	defer os.RemoveAll(o.cacheDir())
+	servers := o.servers()
+	model, err := servers[0].probe(ctx)
+	if err != nil {
+		return err
+	}
+	fmt.Fprintf(w, "Mode %s on %s, llama.cpp %s, %s/%s. Logs are in %s.\n",
+		o.mode, filepath.Base(o.model), model.Build, runtime.GOOS, runtime.GOARCH, o.dir)
+	if o.mode == "throughput" {
+		return o.throughput(ctx, w, servers[0], servers[len(servers)-1])
+	}
+	return o.playDay(ctx, w, servers, o.newAgent(w, model))
+}
+
+// newAgent fits the day to the model, and says how it will be played.
+func (o options) newAgent(w io.Writer, model abilities) agent {
+	scale := min(o.scale, float64(model.Defaults.Window)/longestPrompt)
+	pause := time.Duration(float64(o.pause) * scale)
+	a := agent{day: newDay(o.seed, scale), pause: pause, scripted: o.scripted(), prompted: !model.Template.Tools}
+	a.day = a.day[:min(cmp.Or(o.scenes, len(a.day)), len(a.day))]
+
+	fmt.Fprintf(w, "Seed %d, scale %.2f, pauses of %.0f s. Best flags: %s.\n", o.seed, scale, pause.Seconds(), cmp.Or(o.bestFlags, "not run"))
+	if a.prompted {
+		fmt.Fprintln(w, "The template has no tools, so both servers get tools and results as text.")
+	}
+	if o.speed > 0 {
+		a.pause = time.Duration(float64(pause) / o.speed)
+		fmt.Fprintf(w, "A replay paced as a 27B on an M4, run %g times faster and scaled back. States move at %g GB/s.\n", o.speed, bandwidth/1e9)
+	}
+	return a
+}
+
+func (o options) playDay(ctx context.Context, w io.Writer, servers []*server, a agent) error {
+	if a.scripted {
+		if err := prepareReplay(ctx, o.dir, a.day, o.speed, servers); err != nil {
+			return err
+		}
+	}
+	var needed []float64
+	var all []figures
+	for _, s := range servers {
+		if err := s.start(ctx); err != nil {
+			return err
+		}
+		p, err := a.play(ctx, s)
+		if err == nil && needed == nil {
+			needed, err = p.needed(ctx)
+		}
+		if s.stop(); err != nil {
+			return err
+		}
+		f, err := p.figures(o.speed)
+		if err != nil {
+			return err
+		}
+		all = append(all, f)
+	}
+	a.report(w, needed, all)
+	return nil
+}

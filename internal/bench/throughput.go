@@ -1,0 +1,111 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"log"
+	"math/rand/v2"
+	"slices"
+	"time"
+)
+
+// The sizes of the throughput trials, in tokens.
+const (
+	prefillLength = 512
+	shortReply    = 32 // Past the fixed opening of a call.
+	longReply     = 160
+)
+
+// A trial measures tokens a second once.
+type trial struct {
+	name    string
+	measure func(context.Context, writer) (float64, error)
+}
+
+// throughput compares trials in pairs. Each pair runs back to back, in alternating order, so that
+// drift in the machine's speed falls on both alike. Both servers are up, and one is always idle.
+func (o options) throughput(ctx context.Context, w io.Writer, theirs, ours *server) error {
+	for _, s := range []*server{theirs, ours} {
+		if err := s.start(ctx); err != nil {
+			return err
+		}
+		defer s.stop()
+	}
+	fmt.Fprintf(w, "\nTokens a second, medians of %d\n\n| A | | B | | B / A | Range of B / A |\n|---|--:|---|--:|--:|--:|\n", o.repeats)
+	for _, pair := range [][2]trial{
+		{{"Prefill, llama-server", theirs.prefillRate}, {"tcserve", ours.prefillRate}},
+		{{"Decode, llama-server", theirs.decodeRate("")}, {"tcserve", ours.decodeRate("")}},
+		{{"tcserve, free text", ours.decodeRate("none")}, {"a strict call", ours.decodeRate("required")}},
+	} {
+		var rates [2][]float64
+		var ratios []float64
+		log.Print(pair[0].name, " against ", pair[1].name)
+		for round := range o.repeats + 1 {
+			for _, side := range []int{round % 2, 1 - round%2} {
+				rate, err := pair[side].measure(ctx, writer{rand.New(rand.NewPCG(o.seed, uint64(round))), 1})
+				if err != nil {
+					return err
+				}
+				rates[side] = append(rates[side], rate)
+			}
+			ratios = append(ratios, rates[1][round]/rates[0][round])
+		}
+		ratios = ratios[1:] // The first round warms up.
+		fmt.Fprintf(w, "| %s | %.1f | %s | %.1f | %.3f | %.3f to %.3f |\n", pair[0].name, median(rates[0][1:]),
+			pair[1].name, median(rates[1][1:]), median(ratios), slices.Min(ratios), slices.Max(ratios))
+	}
+	return nil
+}
+
+func median(values []float64) float64 {
+	sorted := slices.Sorted(slices.Values(values))
+	return (sorted[len(sorted)/2] + sorted[(len(sorted)-1)/2]) / 2
+}
+
+func (s *server) timed(ctx context.Context, r request) (usage, float64, error) {
+	start := time.Now()
+	answer, err := s.complete(ctx, r)
+	return answer.Usage, time.Since(start).Seconds(), err
+}
+
+func ask(text string) request {
+	return request{Messages: []message{{Role: "user", Content: text}}, Template: thinking(false), MaxTokens: 1, Temperature: 1, TopK: 40}
+}
+
+func (s *server) prefillRate(ctx context.Context, w writer) (float64, error) {
+	used, seconds, err := s.timed(ctx, ask(w.prose(prefillLength)))
+	return float64(used.prefilled()) / seconds, err
+}
+
+var storyTool = tool{"function", function{Name: "save_story", Description: "Save a story.", Strict: true, Parameters: map[string]any{
+	"type": "object", "required": []string{"story"}, "additionalProperties": false,
+	"properties": map[string]any{"story": map[string]any{"type": "string", "minLength": 2000, "maxLength": 4000}},
+}}}
+
+// decodeRate times what a long reply takes more than a short one to the same cached prompt. That leaves
+// out a request's fixed costs, and the forced tokens that open a call. With a tool choice, a tool is offered.
+func (s *server) decodeRate(toolChoice string) func(context.Context, writer) (float64, error) {
+	return func(ctx context.Context, w writer) (float64, error) {
+		r := ask(w.fill("Write a very long story about a {adjective} {noun}, in ten chapters."))
+		if toolChoice != "" {
+			r.Tools, r.ToolChoice = []tool{storyTool}, toolChoice
+		}
+		for range 20 {
+			var used [3]usage
+			var seconds [3]float64
+			for i, length := range []int{1, shortReply, longReply} {
+				// A new seed each time, or a reply could be drafted from the one before.
+				r.MaxTokens, r.Seed = length, w.random.IntN(1<<30)
+				var err error
+				if used[i], seconds[i], err = s.timed(ctx, r); err != nil {
+					return 0, err
+				}
+			}
+			if used[1].Completion == shortReply && used[2].Completion == longReply {
+				return (longReply - shortReply) / (seconds[2] - seconds[1]), nil
+			}
+		}
+		return 0, fmt.Errorf("on %s the model keeps stopping before %d tokens", s.name, longReply)
+	}
+}
