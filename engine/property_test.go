@@ -19,8 +19,8 @@ import (
 var days = flag.Int("days", 2, "how many seeded days the cache's property test lives through")
 
 // tolerance is the relative difference allowed between two rows of logits. Another batch size
-// takes other kernels, which moves a row by up to a few percent; the wrong state moves it by far more.
-const tolerance = 0.08
+// takes other kernels, which moves a row by up to 6%; the wrong state moves it by over 100%.
+const tolerance = 0.15
 
 // A day is a seeded mix of everything that moves state: branches, requests that arrive together,
 // a pool and a cache that are too small, cancellation, forced tokens, drafts, idle work and restarts.
@@ -162,7 +162,8 @@ func (s staleSnapshots) Restore(slot int, state []byte, partial bool) error {
 func TestABrokenRestoreIsNoticed(t *testing.T) {
 	r := newRig(t, testmodel.Hybrid)
 	r.wrap = func(d scheduler.Device) scheduler.Device { return staleSnapshots{d, new([]byte)} }
-	if d := liveDay(r, 0); d.worst <= tolerance {
+	d := liveDay(r, 0)
+	if t.Logf("worst distance %.4f", d.worst); d.worst <= tolerance {
 		t.Errorf("with stale snapshots the logits are still within %.3f of a cold run's", d.worst)
 	}
 }

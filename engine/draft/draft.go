@@ -5,6 +5,7 @@ package draft
 
 import (
 	"math"
+	"math/bits"
 
 	"tcserve/vocab"
 )
@@ -16,25 +17,39 @@ const (
 	minMatch = 4
 	// maxMatch bounds the search; a longer match says little more.
 	maxMatch = 256
-	// minGain, in single-token passes, keeps noise in the measurements from starting drafts.
-	minGain = 1
+	// caution multiplies the fitted exponent. The best of many noisy estimates is too hopeful, and
+	// a draft that only breaks even is not worth its risk.
+	caution = 2
 
-	// The prior for a reply's copies, as if it had shown this many breaks over this much exposure.
-	priorBreaks, priorExposure = 2, 1.5
+	// priorAlpha is assumed before a reply has copied anything. A guessed exponent counts for as
+	// much as priorExposure, which is one copy's run through one octave.
+	priorAlpha, priorExposure = 2, math.Ln2
 )
 
 // A Drafter follows one sequence. The zero value is ready for use.
 //
-// The longer a copy has run, the longer it tends to go on: one that has matched m tokens lasts j
-// more with probability (m/(m+j))^α. The exponent is fitted to the reply so far, from guesses
-// whether drafted or not, so text that keeps breaking off, such as a file that was shown with line
-// numbers, soon gets short drafts or none.
+// The longer a copy has run, the longer it tends to go on: one that has matched m tokens lasts
+// another with probability (m/(m+1))^α. The exponent is fitted to the reply so far, for each octave
+// of m, from guesses whether drafted or not. So text that keeps breaking off, such as a file that
+// was shown with line numbers, soon gets short drafts or none.
 type Drafter struct {
 	seen    int // The length of the sequence at the last call.
 	source  int // The position of the token that should come next, when matched is not 0.
 	matched int
 
-	breaks, exposure float64
+	octaves [12]struct{ breaks, exposure float64 }
+}
+
+func (d *Drafter) octave(matched int) int { return min(bits.Len(uint(matched)), len(d.octaves)) - 1 }
+
+// lasts returns the probability that a copy of the given length lasts another token. An octave
+// that has been seen little is taken to be like the one before.
+func (d *Drafter) lasts(matched int) float64 {
+	alpha := float64(priorAlpha)
+	for _, o := range d.octaves[:d.octave(matched)+1] {
+		alpha = (o.breaks + alpha*priorExposure) / (o.exposure + priorExposure)
+	}
+	return math.Pow(float64(matched)/float64(matched+1), caution*alpha)
 }
 
 // Guess returns what follows the earlier text that a sequence seems to be copying, if any.
@@ -49,13 +64,12 @@ func (d *Drafter) Guess(tokens []vocab.Token) []vocab.Token {
 // Worthwhile returns how many tokens of the last guess, up to most, are best put in a batch after
 // its pending tokens. If replays is set, a wrong draft means computing the batch's good part again.
 func (d *Drafter) Worthwhile(most, pending int, costs *Costs, replays bool) int {
-	alpha := (priorBreaks + d.breaks) / (priorExposure + d.exposure)
 	single := costs.Seconds(1)
 
-	best, bestGain := 0, minGain*single
+	best, bestGain := 0, 0.0
 	accepted, replay, survival := 0.0, 0.0, 1.0
 	for n := 1; n <= most; n++ {
-		next := math.Pow(float64(d.matched)/float64(d.matched+n), alpha)
+		next := survival * d.lasts(d.matched+n-1)
 		if replays {
 			// With n-1 tokens accepted, the next pass carries these and the pending ones again.
 			replay += (survival - next) * (costs.Seconds(pending+n) - single)
@@ -72,12 +86,13 @@ func (d *Drafter) Worthwhile(most, pending int, costs *Costs, replays bool) int 
 // if it broke off.
 func (d *Drafter) catchUp(tokens []vocab.Token) {
 	for ; d.matched >= minMatch && d.seen < len(tokens); d.seen++ {
+		o := &d.octaves[d.octave(d.matched)]
+		o.exposure += math.Log1p(1 / float64(d.matched))
 		if tokens[d.source] != tokens[d.seen] {
-			d.breaks++
+			o.breaks++
 			d.matched = 0
 			break
 		}
-		d.exposure += math.Log1p(1 / float64(d.matched))
 		d.source++
 		d.matched++
 	}

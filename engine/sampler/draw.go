@@ -25,57 +25,76 @@ func (s *Sampler) draw(logits []float32, mask grammar.Mask) (vocab.Token, bool) 
 	if s.Temperature == 0 || k <= 0 {
 		k = 1
 	}
-	s.candidates = likeliest(s.candidates, logits, mask, k)
-	if len(s.candidates) == 0 {
+	if s.candidates = likeliest(s.candidates, logits, mask, k); len(s.candidates) == 0 {
 		return 0, false
 	}
 	best := s.candidates[0]
 	if s.Temperature == 0 {
 		return best.token, true
 	}
+	w := weights{best.logit, s.Temperature}
 	if s.TopK <= 0 {
-		s.gatherAll(logits, mask, best.logit)
+		floor := w.below(negligible)
+		s.candidates = s.candidates[:0]
+		scan(logits, mask, floor, func(c candidate) float32 {
+			s.candidates = append(s.candidates, c)
+			return floor
+		})
 	}
-	weight := func(c candidate) float64 { return math.Exp(float64(c.logit-best.logit) / s.Temperature) }
 
-	var total float64
-	for _, c := range s.candidates {
-		total += weight(c)
-	}
-	// The candidates are sorted, or else neither cut applies.
-	var kept float64
-	for i, c := range s.candidates {
-		w := weight(c)
-		if i > 0 && (s.TopP < 1 && kept >= s.TopP*total || w < s.MinP) {
-			s.candidates = s.candidates[:i]
-			break
-		}
-		kept += w
-	}
-	point := s.random.Float64() * kept
-	for _, c := range s.candidates {
-		if point -= weight(c); point < 0 {
+	kept := s.cut(s.candidates, w)
+	point := s.random.Float64() * w.total(kept)
+	for _, c := range kept {
+		if point -= w.of(c); point < 0 {
 			return c.token, true
 		}
 	}
 	return best.token, true
 }
 
-// gatherAll makes every token that could matter a candidate, for sampling without top-k.
-func (s *Sampler) gatherAll(logits []float32, mask grammar.Mask, best float32) {
-	least := negligible
+// cut applies top-p and min-p. Both keep the best few, so either may go first.
+func (s *Sampler) cut(candidates []candidate, w weights) []candidate {
+	floor := w.below(s.MinP)
+	dropUnlikely := func() {
+		candidates = slices.DeleteFunc(candidates, func(c candidate) bool { return c.logit <= floor })
+	}
 	if s.TopP >= 1 {
-		least = max(least, s.MinP)
+		dropUnlikely()
+		return candidates
 	}
-	floor := math.Nextafter32(best+float32(s.Temperature*math.Log(least)), float32(math.Inf(-1)))
-	s.candidates = s.candidates[:0]
-	scan(logits, mask, floor, func(c candidate) float32 {
-		s.candidates = append(s.candidates, c)
-		return floor
-	})
-	if s.TopP < 1 || s.MinP > 0 {
-		sortCandidates(s.candidates)
+	total := w.total(candidates)
+	// Tokens below this weight cannot add up to what top-p leaves out, so they need no sorting.
+	floor = max(floor, w.below((1-s.TopP)*total/float64(len(candidates))))
+	dropUnlikely()
+	sortCandidates(candidates)
+	var sum float64
+	for i, c := range candidates {
+		if sum += w.of(c); sum >= s.TopP*total {
+			return candidates[:i+1]
+		}
 	}
+	return candidates
+}
+
+// weights turn logits into probabilities relative to the best token's.
+type weights struct {
+	best        float32
+	temperature float64
+}
+
+func (w weights) of(c candidate) float64 { return math.Exp(float64(c.logit-w.best) / w.temperature) }
+
+func (w weights) total(candidates []candidate) float64 {
+	var total float64
+	for _, c := range candidates {
+		total += w.of(c)
+	}
+	return total
+}
+
+// below returns the highest logit that has less than a weight.
+func (w weights) below(weight float64) float32 {
+	return math.Nextafter32(w.best+float32(w.temperature*math.Log(weight)), float32(math.Inf(-1)))
 }
 
 // likeliest returns the k best tokens, best first, reusing a buffer.

@@ -14,13 +14,14 @@ const lowestLogprob = -9999
 func Logprob(logits []float32, t vocab.Token, top int, v *vocab.Vocab) *chat.Logprob {
 	best := likeliest(nil, logits, nil, max(top, 1))
 	var total float64
-	floor := best[0].logit + float32(math.Log(negligible))
+	w := weights{best[0].logit, 1}
+	floor := w.below(negligible)
 	scan(logits, nil, floor, func(c candidate) float32 {
-		total += math.Exp(float64(c.logit - best[0].logit))
+		total += w.of(c)
 		return floor
 	})
 	of := func(t vocab.Token) chat.Logprob {
-		return chat.Logprob{Token: v.Piece(t), Value: max(float64(logits[t]-best[0].logit)-math.Log(total), lowestLogprob)}
+		return chat.Logprob{Token: v.Piece(t), Value: max(float64(logits[t]-w.best)-math.Log(total), lowestLogprob)}
 	}
 
 	result := of(t)
