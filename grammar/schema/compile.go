@@ -3,6 +3,7 @@ package schema
 import (
 	"errors"
 	"slices"
+	"time"
 
 	"tcserve/chat"
 )
@@ -14,11 +15,10 @@ const (
 	// maxNegationWork is where negations start to be loosened, so that structure is not.
 	maxNegationWork = maxWork / 4
 
-	nodeCost    = 8
-	meetCost    = 4
-	matchCost   = 32
-	patternCost = 4 // For each byte.
-	searchCost  = 2000
+	nodeCost = 8
+	meetCost = 4
+	// unitTime prices the work that only a clock can count: big numbers, and searches in automata.
+	unitTime = 500 * time.Nanosecond
 )
 
 const (
@@ -66,6 +66,9 @@ func newCompiler(doc chat.JSON, o Options) *compiler {
 		conjunctions: map[string]*node{}, patterns: map[string]*node{}, disjoints: map[[2]int]bool{}, forms: map[*node]*form{},
 	}
 }
+
+// charge counts the time since start as work.
+func (c *compiler) charge(start time.Time) { c.work += int(time.Since(start) / unitTime) }
 
 var objectsOnly = chat.MustParseJSON(`{"type": "object"}`)
 

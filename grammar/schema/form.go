@@ -3,6 +3,7 @@ package schema
 import (
 	"slices"
 	"strconv"
+	"time"
 
 	"tcserve/grammar"
 	"tcserve/grammar/schema/number"
@@ -88,20 +89,18 @@ func (f *form) loosen(from origin, types TypeSet, reason string) {
 }
 
 func (c *compiler) addNumbers(f *form, set number.Set) {
-	if set.IsEmpty() {
-		return
+	defer c.charge(time.Now())
+	if c.work > maxWork {
+		f.loosen(origin{f.node.at, "schema"}, numeric, errTooLarge.Error())
+		set = number.Set{}
 	}
 	e, err := set.Expr()
 	if err != nil {
 		f.loosen(origin{f.node.at, "multipleOf"}, numeric, err.Error())
 	}
-	if !set.IsPlain() {
-		c.work += searchCost / 10
-		if empty, _ := grammar.IsEmpty(e); empty {
-			return
-		}
+	if empty, _ := grammar.IsEmpty(e); !empty {
+		f.numerals = append(f.numerals, numeral{set, e})
 	}
-	f.numerals = append(f.numerals, numeral{set, e})
 }
 
 // languages returns those of texts that have members, as f's strings or as its names.
@@ -122,16 +121,11 @@ func (c *compiler) languages(f *form, texts []*text, concerns TypeSet) []*patter
 }
 
 func (c *compiler) isEmpty(l *pattern.Language) (bool, error) {
-	if l.MayBeEmpty() {
-		if c.work += searchCost; c.work > maxWork {
-			return false, errTooLarge
-		}
+	if l.NeedsSearch() && c.work > maxWork {
+		return false, errTooLarge
 	}
-	empty, err := l.IsEmpty()
-	if err != nil {
-		c.work += maxWork / 8
-	}
-	return empty, err
+	defer c.charge(time.Now())
+	return l.IsEmpty()
 }
 
 // settle marks the forms that have a finite value.

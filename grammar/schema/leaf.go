@@ -1,6 +1,8 @@
 package schema
 
 import (
+	"time"
+
 	"tcserve/chat"
 	"tcserve/grammar/schema/number"
 	"tcserve/grammar/schema/pattern"
@@ -81,9 +83,6 @@ func (c *compiler) readObject(s subschema, within *shape) *object {
 		patterns = append(patterns, names)
 		o.rules = append(o.rules, rule{names, c.source(&patterned[i])})
 	}
-	if p := s.get("propertyNames"); p != nil {
-		o.rules = append(o.rules, rule{c.not(c.source(p)), nothing})
-	}
 	listed := s.list("properties")
 	o.properties = make([]property, len(listed))
 	for i := range listed {
@@ -109,6 +108,13 @@ func (c *compiler) require(o *object, names []chat.JSON, notes *[]note) {
 		}
 		p.required = true
 	}
+}
+
+// objectLeaf returns a leaf that holds objects to o and admits all other values.
+func (c *compiler) objectLeaf(from origin, o *object) *node {
+	s := *everything
+	s.objects = []*object{o}
+	return c.leaf(from, &s)
 }
 
 // enum returns the formula of a list of values.
@@ -157,7 +163,7 @@ func (c *compiler) exactly(at *place, v chat.JSON) *shape {
 func (c *compiler) pattern(from origin, source string) *node {
 	if c.patterns[source] == nil {
 		c.patterns[source] = c.language(from, func(r pattern.Reading) (*pattern.Language, error) {
-			c.work += len(source) * patternCost
+			defer c.charge(time.Now())
 			if c.work > maxWork {
 				return nil, errTooLarge
 			}

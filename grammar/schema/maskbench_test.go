@@ -11,6 +11,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"tcserve/chat"
+	"tcserve/grammar/schema"
 	"tcserve/internal/corpus"
 )
 
@@ -59,4 +60,28 @@ func maskBench(t testing.TB, nth int) []group {
 			t.Fatal(err)
 		}
 	}
+}
+
+// TestMaskBenchSample guards coverage. "make maskbench" runs the whole corpus.
+func TestMaskBenchSample(t *testing.T) {
+	groups := maskBench(t, 25)
+	var sc score
+	for _, g := range groups {
+		sc.add(t, g)
+	}
+	if sc.passing*100 < len(groups)*95 {
+		t.Errorf("%d of %d schemas pass: %+v", sc.passing, len(groups), sc)
+	}
+}
+
+func BenchmarkCompile(b *testing.B) {
+	groups := maskBench(b, 25)
+	for b.Loop() {
+		for _, g := range groups {
+			if s, err := schema.Compile(g.Schema, strict); err == nil {
+				s.Value(schema.JSON)
+			}
+		}
+	}
+	b.ReportMetric(float64(b.Elapsed().Microseconds())/float64(b.N*len(groups)), "µs/schema")
 }

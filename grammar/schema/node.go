@@ -43,9 +43,10 @@ type node struct {
 	origin
 	branches bool // Solving it depends on what else is known of the value.
 
+	reading, covering bool // These catch a question that leads back to itself.
+
 	// Each of these is computed once.
 	formula  *node // Of a source.
-	reading  bool
 	negation *node
 	opposite func() *node // A leaf's negation, where that is not the complement of its shape.
 	inverse  *node        // The negation, pushed one level down.

@@ -76,26 +76,29 @@ func (o *object) required() (n int) {
 	return n
 }
 
-// covers tells whether names takes in a name. If that is unknown it says so, and adds to notes why.
-func (c *compiler) covers(names *node, name string, notes *[]note) verdict {
-	if names == anything {
-		return yes
+// covers reports whether names takes in a name. If that is unknown it says no, and adds to notes why.
+func (c *compiler) covers(names *node, name string, notes *[]note) bool {
+	if names == anything || names == nothing {
+		return names == anything
 	}
+	if names.covering || c.work > maxWork {
+		*notes = append(*notes, note{names.origin, tooIntricate, ObjectType})
+		return false
+	}
+	names.covering = true
+	defer func() { names.covering = false }()
 	inside := c.solve(names)
-	switch {
-	case c.work > maxWork:
-		*notes = append(*notes, note{names.origin, errTooLarge.Error(), ObjectType})
-		return unasked
-	case !c.hasWord(inside, name):
-		if outside := c.solve(c.not(names)); c.hasWord(outside, name) {
-			return no
-		}
-		return yes // Validators disagree about this name.
-	case len(inside.notes) == 0 || !c.hasWord(c.solve(c.not(names)), name):
-		return yes
+	isInside := c.hasWord(inside, name)
+	if isInside && len(inside.notes) == 0 {
+		return true
 	}
-	*notes = append(*notes, concerning(ObjectType, inside.notes)...)
-	return unasked
+	// A name on which validators disagree is neither inside nor outside, and counts as covered.
+	outside := c.solve(c.not(names))
+	isOutside := c.hasWord(outside, name)
+	if isInside && isOutside {
+		*notes = append(*notes, concerning(ObjectType, slices.Concat(inside.notes, outside.notes))...)
+	}
+	return !isOutside
 }
 
 func concerning(types TypeSet, notes []note) []note {
@@ -112,7 +115,7 @@ func concerning(types TypeSet, notes []note) []note {
 func (c *compiler) ruled(rules []rule, name string, notes *[]note) *node {
 	value := anything
 	for _, r := range rules {
-		if r.value != anything && c.covers(r.names, name, notes) == yes {
+		if r.value != anything && c.covers(r.names, name, notes) {
 			value = c.and(value, r.value)
 		}
 	}
@@ -182,7 +185,7 @@ func (o *object) equals(other *object) bool {
 func (c *compiler) witnessed(o *object, w rule, owner *object, notes *[]note) []*object {
 	var ways []*object
 	for i, p := range o.properties {
-		if owner.find(p.name) != nil || c.work > maxWork || c.covers(c.not(w.names), p.name, notes) == yes {
+		if owner.find(p.name) != nil || c.work > maxWork || c.covers(c.not(w.names), p.name, notes) {
 			continue
 		}
 		switch shown := c.meetProperties(p, property{value: w.value, required: true}); {

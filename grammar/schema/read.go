@@ -117,6 +117,9 @@ func (c *compiler) enforced(p *place) (subschema, []*node) {
 			skipped = append(skipped, c.fault(from, "it must be "+string(k.takes)))
 		case !c.Strict && !k.structural:
 			skipped = append(skipped, c.loose(from, k.concerns, notStrict))
+			if k.name == "if" || k.takes == aMap { // It may list properties that must not be closed out.
+				skipped = append(skipped, c.objectLeaf(from, &object{max: unlimited, open: true}))
+			}
 		default:
 			return false
 		}
@@ -147,6 +150,8 @@ func (c *compiler) applicator(s subschema, k clause) *node {
 		return c.conditional(from, s)
 	case "dependencies", "dependentRequired", "dependentSchemas":
 		return c.dependencies(from, k.place)
+	case "propertyNames":
+		return c.objectLeaf(from, &object{max: unlimited, open: true, rules: []rule{{c.not(c.source(k.place)), nothing}}})
 	case "enum":
 		return c.enum(from, k.value.Items())
 	case "const":
@@ -187,11 +192,8 @@ func (c *compiler) conditional(from origin, s subschema) *node {
 		return anything
 	}
 	condition, then, otherwise := branch("if"), branch("then"), branch("else")
-	switch {
-	case then == anything:
+	if then == anything {
 		return c.or(from, condition, otherwise)
-	case otherwise == anything && c.disjoint(condition, then):
-		return c.not(condition)
 	}
 	return c.or(from, c.and(condition, then), c.and(c.not(condition), otherwise))
 }

@@ -98,7 +98,8 @@ func (c *compiler) witnessRegions(f *form, o *object, regions []rule) []rule {
 		f.loosen(from, ObjectType, tooIntricate)
 	case f.depth == 0 && c.Arguments:
 		f.loosen(from, ObjectType, "a call format cannot demand an unlisted argument")
-	case w.value != anything:
+	case slices.ContainsFunc(regions, func(r rule) bool { return !c.isBarren(c.and(r.value, c.not(w.value))) }):
+		// A later member with the witness's name would replace it.
 		f.loosen(from, ObjectType, repeatedNames)
 	}
 	narrowed := make([]rule, len(regions))

@@ -23,12 +23,12 @@ type restater struct {
 
 // restate returns a schema for the values of n that have the given types.
 func restate(doc *document, n *node, only TypeSet) any {
+	if only == 0 {
+		return false
+	}
 	r := restater{doc: doc, numbers: map[*place]int{}}
 	defs := dict{}
-	root := dict{"$defs": defs, "allOf": []any{r.node(n), only != 0}, "type": anys((only | Null).names())}
-	if !only.Has(Null) {
-		root["not"] = dict{"type": "null"}
-	}
+	root := dict{"$defs": defs, "allOf": []any{r.node(n)}, "type": anys(only.names())}
 	for i := 0; i < len(r.targets); i++ {
 		defs[strconv.Itoa(i)] = r.schema(r.targets[i])
 	}

@@ -2,6 +2,7 @@ package schema
 
 import (
 	"slices"
+	"time"
 	"unicode/utf8"
 
 	"tcserve/grammar/schema/number"
@@ -23,7 +24,7 @@ func (t *text) fits(word string) bool {
 
 func (c *compiler) textHas(t *text, word string) bool {
 	has := func(l *pattern.Language) bool {
-		c.work += matchCost + len(word)
+		defer c.charge(time.Now())
 		return l.Has(word)
 	}
 	lacks := func(l *pattern.Language) bool { return !has(l) }
@@ -120,6 +121,9 @@ func outside[T any](least, most int, with func(least, most int) T) []T {
 }
 
 func (c *compiler) commonNumbers(a, b *shape) ([]number.Constant, []number.Set) {
+	if len(a.constants)+len(a.numbers) == 0 || len(b.constants)+len(b.numbers) == 0 {
+		return nil, nil
+	}
 	constants := intersection(a.constants, b.constants, number.Constant.String)
 	for _, pair := range [][2]*shape{{a, b}, {b, a}} {
 		for _, set := range pair[1].numbers {
@@ -134,6 +138,7 @@ func (c *compiler) commonNumbers(a, b *shape) ([]number.Constant, []number.Set) 
 		}
 	}
 	sets := crossed(c, a.numbers, b.numbers, func(x, y number.Set) []number.Set {
+		defer c.charge(time.Now())
 		if both := x.Intersect(y); !both.IsEmpty() {
 			return []number.Set{both}
 		}

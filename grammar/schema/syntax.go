@@ -1,7 +1,6 @@
 package schema
 
 import (
-	"fmt"
 	"strings"
 	"sync"
 
@@ -14,7 +13,7 @@ import (
 // grammars that all schemas share, so that the matcher's caches serve them all.
 type Syntax struct {
 	Quotes            []string // The marks that may enclose a string. The same one closes it.
-	Verbatim          bool     // There are no escapes: a string holds anything but its mark.
+	Verbatim          bool     // There are no escapes: a string holds anything but its mark. Otherwise a mark is ' or ".
 	ControlQuotes     bool     // The marks are control tokens, not text.
 	BareKeys          bool     // Keys have no quotes.
 	True, False, Null []string
@@ -83,21 +82,15 @@ func (s *Syntax) newQuoting(mark string) quoting {
 		q.unmarked = grammar.Without(mark)
 		return q
 	}
-	escapes := map[rune]string{'\b': `\b`, '\f': `\f`, '\n': `\n`, '\r': `\r`, '\t': `\t`, '\\': `\\`, rune(mark[0]): `\` + mark}
-	for r := range rune(' ') {
-		if escapes[r] == "" {
-			escapes[r] = fmt.Sprintf(`\u%04x`, r)
-		}
+	if q.alphabet = pattern.DoubleQuoted; mark == "'" {
+		q.alphabet = pattern.SingleQuoted
 	}
-	q.alphabet = pattern.NewAlphabet(escapes)
 	// Half a surrogate pair is not a character, so each escape of one is followed by the other.
 	const hex = `[0-9A-Fa-f]`
-	q.char = grammar.Named("char", mustSpell(`[^\x00-\x1F\\`+mark+`]|\\([\\/bfnrt`+strings.Join(s.Quotes, "")+`]|u(`+
-		`[0-9A-CEFa-cef]`+hex+`{3}|[Dd]([0-7]`+hex+`{2}|[89ABab]`+hex+`{2}\\u[Dd][C-Fc-f]`+hex+`{2})))`))
+	q.char = grammar.Named("char", pattern.Whole(`[^\x00-\x1F\\`+mark+`]|\\([\\/bfnrt`+strings.Join(s.Quotes, "")+`]|u(`+
+		`[0-9A-CEFa-cef]`+hex+`{3}|[Dd]([0-7]`+hex+`{2}|[89ABab]`+hex+`{2}\\u[Dd][C-Fc-f]`+hex+`{2})))`).Spell(pattern.Raw))
 	return q
 }
-
-func mustSpell(source string) grammar.Expr { return pattern.Whole(source).Spell(pattern.Raw) }
 
 // quoted returns a string in each quoting.
 func (t *tokens) quoted(content func(quoting) grammar.Expr) grammar.Expr {

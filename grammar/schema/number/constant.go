@@ -26,12 +26,9 @@ func ParseConstant(spelling string) (Constant, bool) {
 	return c, true
 }
 
-// exactBits is the size of the integers that float64 holds exactly.
-const exactBits = 53
-
 func newConstant(x *big.Rat) Constant {
 	plain := x.FloatString(decimals(x))
-	if x.IsInt() && x.Num().BitLen() <= exactBits {
+	if _, exact := x.Float64(); exact && x.IsInt() {
 		return Constant{x, []string{plain, plain + ".0"}}
 	}
 	return Constant{x, []string{plain}}

@@ -135,7 +135,7 @@ func (g grid) nextDigit(from, to string) grammar.Expr {
 // The exponents of numbers that are neither infinite nor denormal as float64, whatever the mantissa.
 const minExponent, maxExponent = -307, 307
 
-var mantissa = grammar.Seq(nonzero, grid{places: maxDigits}.free(0, 0), grammar.Class(grammar.Range{Lo: 'E', Hi: 'E'}, grammar.Range{Lo: 'e', Hi: 'e'}))
+var mantissa = grammar.Seq(nonzero, grid{places: maxPlaces}.free(0, 0), grammar.Class(grammar.Range{Lo: 'E', Hi: 'E'}, grammar.Range{Lo: 'e', Hi: 'e'}))
 
 // scientific returns the numbers such as 1.5e-7 in each power of ten that lies wholly in a range.
 func scientific(least, most *big.Rat) grammar.Expr {

@@ -11,9 +11,10 @@ import (
 )
 
 const (
-	// maxDigits bounds the whole part and the fraction: enough for a uint64, and for the shortest
-	// spelling of any float64 that Python writes without an exponent.
-	maxDigits = 20
+	// maxWhole bounds the digits before the point. A uint64 has 20.
+	maxWhole = 30
+	// maxPlaces bounds a fraction. It fits any float64 that Python writes without an exponent.
+	maxPlaces = 20
 	// exactDigits is how many digits survive float64, and so bounds a number that must be, or not be, a multiple.
 	exactDigits = 15
 	// maxListed is the size of a set of multiples that is listed instead of computed.
@@ -21,7 +22,7 @@ const (
 )
 
 // ErrStep says that a grammar ignores a divisor.
-var ErrStep = errors.New("the divisor has too many digits")
+var ErrStep = errors.New("its divisors have too many digits")
 
 var (
 	minus = grammar.Lit("-")
@@ -72,6 +73,9 @@ func (s Set) divided() (e grammar.Expr, err error) {
 			err = ErrStep
 		}
 	}
+	if _, failure := grammar.IsEmpty(e); failure != nil {
+		return s.signed(), ErrStep
+	}
 	return e, err
 }
 
@@ -93,7 +97,7 @@ func (s Set) magnitudes(lo, hi bound) grammar.Expr {
 	if least == nil || most != nil && most.Cmp(least) < 0 {
 		return grammar.Nothing()
 	}
-	g := grid{whole: max(maxDigits, magnitude(least)+2), places: maxDigits, padded: !s.whole}
+	g := grid{whole: max(maxWhole, magnitude(least)+2), places: maxPlaces, padded: !s.whole}
 	switch {
 	case s.step != nil:
 		g.places = decimals(s.step)
@@ -134,6 +138,3 @@ func power(n int) *big.Rat {
 	}
 	return p
 }
-
-// IsPlain reports whether the set is all numbers or all integers.
-func (s Set) IsPlain() bool { return s.isUnbounded() && s.isRange() }

@@ -1,6 +1,7 @@
 package pattern
 
 import (
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -16,11 +17,26 @@ type Alphabet struct {
 	plain   class
 }
 
-// Raw spells each character as itself.
-var Raw = NewAlphabet(nil)
+var (
+	// Raw spells each character as itself.
+	Raw = newAlphabet(nil)
+	// DoubleQuoted is the alphabet of a JSON string.
+	DoubleQuoted = quotedBy('"')
+	// SingleQuoted is the alphabet of a string in Python's other quotes.
+	SingleQuoted = quotedBy('\'')
+)
 
-// NewAlphabet returns the alphabet in which the given characters are escaped and no others.
-func NewAlphabet(escapes map[rune]string) *Alphabet {
+func quotedBy(mark rune) *Alphabet {
+	escapes := map[rune]string{'\b': `\b`, '\f': `\f`, '\n': `\n`, '\r': `\r`, '\t': `\t`, '\\': `\\`, mark: `\` + string(mark)}
+	for r := range ' ' {
+		if escapes[r] == "" {
+			escapes[r] = fmt.Sprintf(`\u%04x`, r)
+		}
+	}
+	return newAlphabet(escapes)
+}
+
+func newAlphabet(escapes map[rune]string) *Alphabet {
 	a := &Alphabet{escapes: escapes, escaped: slices.Sorted(maps.Keys(escapes))}
 	var ends []rune
 	for _, r := range a.escaped {

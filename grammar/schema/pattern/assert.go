@@ -28,11 +28,41 @@ type resolver struct {
 // search returns the strings that contain a match of tree.
 func search(tree *Language) (*Language, error) {
 	var r resolver
+	if tree = trim(trim(tree, 0), -1); tree.op == opClass {
+		return seq(repeat(oneOf(tree.class.invert()), 0, Unlimited), tree, Any), nil
+	}
 	s := r.before(tree, suffix{Any, Any})
 	if s.first == s.later {
 		return skipTo(s.first), r.err
 	}
 	return Or(s.first, seq(anyChar, Any, s.later)), r.err
+}
+
+// trim cuts the counts at one unanchored end of a pattern, 0 or -1, to their least. A string
+// contains a{2,9} if it contains aa, and the matcher then has less to keep track of.
+func trim(l *Language, end int) *Language {
+	parts := slices.Clone(l.parts)
+	switch l.op {
+	case opRepeat:
+		if !l.asserts {
+			return repeat(parts[0], l.min, l.min)
+		}
+	case opAlt:
+		for i := range parts {
+			parts[i] = trim(parts[i], end)
+		}
+		return Or(parts...)
+	case opSeq:
+		for len(parts) > 0 {
+			i := (end + len(parts)) % len(parts)
+			if parts[i] = trim(parts[i], end); parts[i] != empty {
+				break
+			}
+			parts = slices.Delete(parts, i, i+1)
+		}
+		return seq(parts...)
+	}
+	return l
 }
 
 func skipTo(l *Language) *Language {
@@ -137,15 +167,32 @@ func (r *resolver) starBefore(body *Language, next suffix) suffix {
 		loop := plainBefore(repeat(inner, 0, Unlimited), either(next, r.before(body, next)))
 		return either(loop, r.before(body, loop))
 	}
-	// ((?!stop).)*$ says that stop begins nowhere.
-	if body.op == opSeq && len(body.parts) == 2 && body.parts[0].op == opNotAhead && body.parts[1].op == opClass && next.later.longest == 0 {
-		stop, run := r.before(body.parts[0].parts[0], suffix{Any, Any}), repeat(body.parts[1], 0, Unlimited)
-		if stop.first == stop.later && !stop.first.nullable && next.first == next.later {
-			return plainBefore(Minus(run, skipTo(stop.first)), next)
-		}
+	if run := r.guardedRun(body); run != nil && next.first == next.later && next.later.longest == 0 {
+		return plainBefore(run, next)
 	}
 	r.err = errLoop
 	return next
+}
+
+// guardedRun returns what a body such as (?!stop). matches when it is repeated to the end of the
+// string: a run in which no stop begins. It returns nil for a body of any other kind.
+func (r *resolver) guardedRun(body *Language) *Language {
+	last := len(body.parts) - 1
+	if body.op != opSeq || body.parts[last].op != opClass {
+		return nil
+	}
+	stops := none
+	for _, guard := range body.parts[:last] {
+		if guard.op != opNotAhead {
+			return nil
+		}
+		stop := r.before(guard.parts[0], suffix{Any, Any})
+		if stop.first != stop.later || stop.first.nullable {
+			return nil
+		}
+		stops = Or(stops, stop.first)
+	}
+	return Minus(repeat(body.parts[last], 0, Unlimited), skipTo(stops))
 }
 
 // withoutAnchors returns what l matches in the middle of a string. It fails on a lookahead.

@@ -32,6 +32,11 @@ const (
 	hostname = `(?=[^]{1,253}$)` + label + `(\.` + label + `)*`
 	atom     = "[A-Za-z0-9!#$%&'*+/=?^_`{|}~-]+"
 	email    = `(?=[^]{1,254}$)(?=[^@]{1,64}@)` + atom + `(\.` + atom + `)*@` + label + `(\.` + label + `)*`
+
+	// International names keep to common scripts, and are short enough to fit as Punycode.
+	worldLetter = `[a-z0-9à-öø-ÿα-ρσ-ωа-яぁ-ゖァ-ヺ一-龥가-힣]`
+	worldWord   = worldLetter + `{1,10}`
+	worldHost   = worldLetter + `{1,13}(\.` + worldLetter + `{1,13}){0,3}`
 )
 
 // Pointers and templates, after RFCs 6901 and 6570.
@@ -113,13 +118,15 @@ var formats = sync.OnceValue(func() map[string]format {
 	uri, relativeURI := reference("")
 	iri, relativeIRI := reference(international)
 	const roughDate, roughTime = `\d{4}-\d\d-\d\d`, `\d\d:\d\d:\d\d[^]*`
-	all := map[string]format{
+	return map[string]format{
 		"date":                  newFormat(date, roughDate),
 		"time":                  newFormat(time, roughTime),
 		"date-time":             newFormat(date+`[Tt]`+time, roughDate+`[Tt ]`+roughTime),
 		"duration":              newFormat(duration, `[+-]?P[\d.,+TYMWDHS-]*`),
 		"email":                 newFormat(email, `[^]*@[^]*`),
 		"hostname":              newFormat(hostname, `[^ /:@]*`),
+		"idn-email":             newFormat(email+`|`+worldWord+`(\.`+worldWord+`)?@`+worldHost, `[^]*@[^]*`),
+		"idn-hostname":          newFormat(hostname+`|`+worldHost, `[^ /:@]*`),
 		"ipv4":                  newFormat(ipv4, `\d+(\.\d+){3}`),
 		"ipv6":                  newFormat(ipv6(), `[0-9A-Fa-f.]*:[0-9A-Fa-f.:]*`),
 		"uuid":                  newFormat(hexDigit+`{8}(-`+hexDigit+`{4}){3}-`+hexDigit+`{12}`, `[0-9A-Fa-f-]{36,}`),
@@ -129,11 +136,9 @@ var formats = sync.OnceValue(func() map[string]format {
 		"iri-reference":         newFormat(iri+`|`+relativeIRI, `[^\\]*`),
 		"uri-template":          newFormat(uriTemplate(), `[^]*`),
 		"json-pointer":          newFormat(pointer, pointer),
-		"relative-json-pointer": newFormat(`(0|[1-9]{1,9})(#|`+pointer+`)`, `\d[^]*`),
+		"relative-json-pointer": newFormat(`(0|[1-9]\d{0,8})(#|`+pointer+`)`, `\d[^]*`),
 		"regex":                 newFormat(regex(), `[^]*`),
 	}
-	all["idn-email"], all["idn-hostname"] = all["email"], all["hostname"]
-	return all
 })
 
 // IsFormat reports whether we know a format. Any other is an annotation.

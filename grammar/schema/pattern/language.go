@@ -8,6 +8,7 @@
 package pattern
 
 import (
+	"errors"
 	"math"
 	"sync"
 
@@ -46,7 +47,7 @@ type Language struct {
 
 	shortest, longest int  // No member's length lies outside these.
 	nullable          bool // The empty string is a member.
-	doubtful          bool // It holds an intersection or a difference, so it may have no members.
+	searches          int  // How many of its intersections and differences may have no members.
 	asserts           bool // It holds an assertion.
 
 	spelled sync.Map // From *Alphabet to grammar.Expr.
@@ -85,7 +86,7 @@ func oneOf(c class) *Language {
 
 func (l *Language) add(part *Language) {
 	l.parts = append(l.parts, part)
-	l.doubtful = l.doubtful || part.doubtful
+	l.searches = min(l.searches+part.searches, Unlimited)
 	l.asserts = l.asserts || part.asserts
 }
 
@@ -155,7 +156,7 @@ func And(a, b *Language) *Language {
 		return none
 	}
 	return &Language{
-		op: opAnd, parts: []*Language{a, b}, doubtful: true,
+		op: opAnd, parts: []*Language{a, b}, searches: a.searches + b.searches + 1,
 		shortest: shortest, longest: longest, nullable: a.nullable && b.nullable,
 	}
 }
@@ -168,10 +169,13 @@ func Minus(a, b *Language) *Language {
 	case b == none || a.longest < b.shortest || b.longest < a.shortest:
 		return a
 	}
-	return &Language{
-		op: opMinus, parts: []*Language{a, b}, doubtful: a.doubtful || a.longest < Unlimited || b.longest == Unlimited,
-		shortest: a.shortest, longest: a.longest, nullable: a.nullable && !b.nullable,
+	l := &Language{op: opMinus, shortest: a.shortest, longest: a.longest, nullable: a.nullable && !b.nullable}
+	l.add(a)
+	l.add(b)
+	if a.longest < Unlimited || b.longest == Unlimited {
+		l.searches++
 	}
+	return l
 }
 
 // Within returns the members that have from least to most characters.
@@ -195,13 +199,21 @@ func (l *Language) Has(text string) bool {
 	return l == Any || len(text) >= l.shortest && grammar.Matches(l.Spell(Raw), text)
 }
 
-// IsEmpty reports whether the language has no members. It fails if finding out is too much work.
-func (l *Language) IsEmpty() (bool, error) {
-	if !l.MayBeEmpty() {
-		return l == none, nil
-	}
-	return grammar.IsEmpty(l.Spell(Raw))
-}
+// maxSearches bounds the intersections and differences in a language. Spelling each is a search.
+const maxSearches = 24
 
-// MayBeEmpty reports whether [Language.IsEmpty] has to search.
-func (l *Language) MayBeEmpty() bool { return l.doubtful && !l.nullable }
+var errIntricate = errors.New("it combines too many conditions")
+
+// NeedsSearch reports whether spelling the language may be slow.
+func (l *Language) NeedsSearch() bool { return l.searches > 0 }
+
+// IsEmpty reports whether the language has no members. It fails if the language is too intricate to spell.
+func (l *Language) IsEmpty() (bool, error) {
+	switch {
+	case l.searches == 0:
+		return l == none, nil
+	case l.searches > maxSearches:
+		return false, errIntricate
+	}
+	return grammar.IsEmpty(l.Spell(DoubleQuoted)) // Any alphabet would do, and this one is usually wanted next.
+}
