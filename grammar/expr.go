@@ -105,13 +105,13 @@ func And(parts ...Expr) Expr {
 	}
 	n := parts[0].node()
 	for _, part := range parts[1:] {
-		n = combine(kindAnd, n, part.node())
+		n = new(deriver).renew().combine(kindAnd, n, part.node())
 	}
 	return Expr{n}
 }
 
 // Minus matches what a matches and b does not. Both must be regular, as for [And].
-func Minus(a, b Expr) Expr { return Expr{combine(kindMinus, a.node(), b.node())} }
+func Minus(a, b Expr) Expr { return Expr{new(deriver).renew().combine(kindMinus, a.node(), b.node())} }
 
 // IsEmpty reports whether e matches no text. The answer is exact; the error says that e is
 // ill-formed, or too intricate to decide within the work budget.

@@ -30,7 +30,7 @@ type machine struct {
 
 func (e *Engine) newMachine() *machine {
 	m := &machine{Engine: e}
-	m.marker = e.vocab.Marker
+	m.marker = func(spelling string) (vocab.Token, bool) { return spelled(e.vocab, spelling) }
 	return m
 }
 

@@ -6,7 +6,7 @@ import (
 )
 
 // combine builds an intersection or a difference, and decides at once whether it is empty.
-func combine(k kind, a, b *node) *node {
+func (d *deriver) combine(k kind, a, b *node) *node {
 	switch {
 	case a.kind == kindInvalid:
 		return a
@@ -15,9 +15,8 @@ func combine(k kind, a, b *node) *node {
 	case a.is(irregular) || b.is(irregular):
 		return invalid(errIrregular)
 	}
-	n := plain.meet(k, a, b)
-	d := new(deriver).renew()
-	if n = d.inhabited(n); d.err != nil {
+	n := d.inhabited(plain.meet(k, a, b))
+	if d.err != nil {
 		return invalid(d.err)
 	}
 	return n

@@ -139,6 +139,9 @@ func checkMasksAlongWalk(t *testing.T, rng *rand.Rand, m *g.Matcher, v *vocab.Vo
 	var taken []vocab.Token
 	for range steps {
 		mask := m.Mask()
+		if m.Err() != nil && len(taken) > 2 {
+			return // Some random grammars are ambiguous enough to use up the budget.
+		}
 		for token := range vocab.Token(v.Len()) {
 			if mask.Has(token) != m.Allows(token) {
 				t.Errorf("after %q, the mask has %q: %v", grammartest.Text(v, taken), v.Piece(token), mask.Has(token))

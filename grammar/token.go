@@ -52,6 +52,17 @@ func (d *deriver) takes(n *node, t vocab.Token) bool {
 	return (ok && named == t) != n.negated()
 }
 
+// spelled returns the marker with a spelling or, failing that, the ordinary token.
+func spelled(v *vocab.Vocab, spelling string) (vocab.Token, bool) {
+	if t, ok := v.Marker(spelling); ok {
+		return t, true
+	}
+	if at := v.Trie().Find(spelling); at > 0 && len(v.Trie().At(at)) > 0 {
+		return v.Trie().At(at)[0], true
+	}
+	return 0, false
+}
+
 // nameable reports whether a token terminal can match t.
 func nameable(v *vocab.Vocab, t vocab.Token) bool { return v.Spells(t) || v.Kind(t) == vocab.Control }
 
@@ -60,7 +71,7 @@ func eachToken(n *node, v *vocab.Vocab, yield func(vocab.Token) bool) {
 	var ids []Range
 	if n.kind == kindTokens {
 		ids = n.ranges()
-	} else if t, ok := v.Marker(n.text); ok {
+	} else if t, ok := spelled(v, n.text); ok {
 		ids = []Range{{t, t}}
 	}
 	last := vocab.Token(v.Len() - 1)
@@ -84,7 +95,7 @@ func checkTokens(n *node, v *vocab.Vocab) error {
 			usable = true
 			return false
 		})
-		if _, known := v.Marker(terminal.text); !usable || terminal.kind == kindMarker && !known {
+		if _, known := spelled(v, terminal.text); !usable || terminal.kind == kindMarker && !known {
 			return fmt.Errorf("%s names no token that this model can write within a reply", spellTerminal(terminal))
 		}
 	}

@@ -70,6 +70,16 @@ func (t *Trie) Child(at int32, c byte) int32 {
 	return 0
 }
 
+// Find returns the node that prefix leads to from the root, or -1 if there is none.
+func (t *Trie) Find(prefix string) (at int32) {
+	for i := range len(prefix) {
+		if at = t.Child(at, prefix[i]); at == 0 {
+			return -1
+		}
+	}
+	return at
+}
+
 // At returns the tokens that end at a node.
 func (t *Trie) At(at int32) []Token { return t.Tokens[t.Nodes[at].First:t.Nodes[at].Below] }
 
@@ -97,11 +107,10 @@ func (v *Vocab) Spells(t Token) bool { return v.kinds[t] <= Tag && v.pieces[t] !
 
 // Extends reports whether some Text token starts with prefix and is longer.
 func (v *Vocab) Extends(prefix string) bool {
-	trie, at := v.Trie(), int32(0)
-	for i := range len(prefix) {
-		if at = trie.Child(at, prefix[i]); at == 0 {
-			return false
-		}
+	trie := v.Trie()
+	at := trie.Find(prefix)
+	if at < 0 {
+		return false
 	}
 	longer := trie.Tokens[trie.Nodes[at].Below:trie.Nodes[at].End]
 	return slices.ContainsFunc(longer, func(t Token) bool { return v.kinds[t] == Text })

@@ -1,0 +1,21 @@
+// Package grammar describes sets of texts, and says which tokens can go on with one.
+//
+// An [Expr] is built with constructors or read from GBNF by [Parse]. An [Engine], one for each
+// vocabulary, makes a [Matcher] of it, which follows one reply.
+//
+// The files fall into four groups, each using only those before it:
+//
+//   - Expressions: expr, node, build and children, and a file for each special kind of node.
+//   - Derivatives: derive, union, witness and counts. A matcher's state is the node that is left to match.
+//   - Masks: recipe splits a state into pieces, and survey sorts the vocabulary against one piece.
+//   - GBNF: syntax, parse and extension read it; print and export write it.
+//
+// Invariants:
+//
+//   - Characters are code points, and only valid UTF-8 matches.
+//   - Every node but one matches some text, so no allowed token leads to a dead end.
+//   - There is no lexer and no longest-match rule. Ambiguity is legal, and costs polynomial time.
+//   - Nodes are compared by a digest of their structure, so what an engine learns about a piece of
+//     one grammar serves every other grammar with the same piece.
+//   - Every question has a work budget, every cache has a size, and there is no global table.
+package grammar
