@@ -1,6 +1,8 @@
 package jinja
 
 import (
+	"math"
+	"math/big"
 	"slices"
 	"unicode/utf8"
 )
@@ -120,12 +122,20 @@ func sliceBounds(length int, from, to value, step int) (start, stop int) {
 		start, stop = high, low
 	}
 	if given(from) {
-		start = min(max(fromEnd(asInt(from), length), low), high)
+		start = min(max(fromEnd(asIndex(from), length), low), high)
 	}
 	if given(to) {
-		stop = min(max(fromEnd(asInt(to), length), low), high)
+		stop = min(max(fromEnd(asIndex(to), length), low), high)
 	}
 	return start, stop
+}
+
+// asIndex reads a slice's bound, which may be of any size.
+func asIndex(v value) int {
+	if n, ok := v.(*big.Int); ok {
+		return n.Sign() * math.MaxInt
+	}
+	return asInt(v)
 }
 
 func stride[T any](items []T, start, stop, step int) []T {

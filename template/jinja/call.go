@@ -80,14 +80,18 @@ func (r *render) call(callee value, a arguments) value {
 
 // apply runs a builtin, and pays for the strings that it is given.
 func (r *render) apply(f builtin, subject value, a arguments) value {
-	r.spend(callSteps)
-	if s, ok := textOf(subject); ok {
-		r.scan(s)
-		for _, argument := range a.positional {
-			if s, ok := textOf(argument); ok {
-				r.scan(s)
-			}
-		}
+	size := textSize(subject)
+	for _, v := range a.positional {
+		size += textSize(v)
 	}
+	for _, e := range a.named {
+		size += textSize(e.value)
+	}
+	r.spend(callSteps + len(a.positional) + len(a.named) + size/bytesPerStep)
 	return f(r, subject, a)
+}
+
+func textSize(v value) int {
+	s, _ := textOf(v)
+	return len(s)
 }

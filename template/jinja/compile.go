@@ -14,15 +14,17 @@ import (
 // A compiler turns tokens into closures in one pass. gonja's parser walks the document, and
 // calls back with the arguments of each tag.
 type compiler struct {
-	doc     *parser.Parser
-	args    *parser.Parser // what is left of the current tag
-	tag     *tokens.Token  // the name of the tag whose body is being read
-	at      int            // the offset that an error reports
-	read    int            // how many tokens were read
-	depth   int
-	symbols map[string]*symbol
+	doc    *parser.Parser
+	args   *parser.Parser // what is left of the current tag
+	tag    *tokens.Token  // the name of the tag whose body is being read
+	at     int            // the offset that an error reports
+	read   int            // how many tokens were read
+	depth  int
+	inLoop bool
 
-	inLoop, inScope, inBranch bool
+	symbols  map[string]*symbol
+	block    *block
+	mentions []*mention
 
 	// unknown holds filters and tests that do not exist. Jinja2 refuses them at load, unless
 	// they stand under a condition, which may never hold.
@@ -32,14 +34,6 @@ type compiler struct {
 type unknownName struct {
 	at    int
 	fault failure
-}
-
-// A symbol is a variable's name.
-type symbol struct {
-	id        int
-	reads     int  // how many expressions read it
-	seenAtTop bool // the outermost scope has mentioned it
-	shadowed  bool // the outermost scope begins by setting it, so the caller's value is never seen
 }
 
 // A tagNode carries a compiled tag through gonja's tree.
@@ -53,11 +47,12 @@ func (n tagNode) String() string          { return n.name.Val }
 
 func (c *compiler) document(all []*tokens.Token) statement {
 	c.doc = parser.NewParser("", tokens.NewStream(all), config.New(), nil, c)
+	defer c.openBlock()()
 	root, err := c.doc.Parse()
 	if err != nil {
 		panic(failure{err})
 	}
-	c.refuseUnknown(0)
+	c.settleMentions()
 	return sequenceOf(root.Nodes)
 }
 
@@ -103,15 +98,8 @@ func (c *compiler) body(ends ...string) (run statement, end string) {
 
 // scopedBody is body for a tag whose body has variables of its own.
 func (c *compiler) scopedBody(ends ...string) (run statement, end string) {
-	defer restore(&c.inScope, true)()
-	defer c.refuseUnknown(len(c.unknown))
+	defer c.openBlock()()
 	return c.body(ends...)
-}
-
-// strictly reads an expression that Jinja2 checks at load even under a condition.
-func (c *compiler) strictly(read func() expression) expression {
-	defer c.refuseUnknown(len(c.unknown))
-	return read()
 }
 
 func (c *compiler) refuseUnknown(from int) {
@@ -142,18 +130,6 @@ func sequenceOf(list []nodes.Node) statement {
 		}
 		return onward
 	}
-}
-
-func (c *compiler) symbol(name string) *symbol {
-	s, ok := c.symbols[name]
-	if !ok {
-		if len(c.symbols) == maxNames {
-			panic(failf("the template has more than %d variables", maxNames))
-		}
-		s = &symbol{id: len(c.symbols)}
-		c.symbols[name] = s
-	}
-	return s
 }
 
 func (c *compiler) next() *tokens.Token {

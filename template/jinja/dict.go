@@ -102,15 +102,19 @@ func (r *render) hashKey(key value) any {
 		if !hashable(key) {
 			panic(mismatch(key, "a hashable key"))
 		}
-		defer r.descend().ascend()
-		var hash any
-		for _, item := range r.iterate(key) {
-			r.allocate(itemSize)
-			hash = entry{hash, r.hashKey(item)}
-		}
-		return [1]any{hash}
+		return r.hashItems(r.elements(key))
 	}
 	return key
+}
+
+// hashItems nests a tuple's items, so that the depth budget also bounds the stack of Go's map.
+func (r *render) hashItems(items []value) any {
+	if len(items) == 0 {
+		return entry{}
+	}
+	defer r.descend().ascend()
+	r.allocate(itemSize)
+	return entry{r.hashKey(items[0]), r.hashItems(items[1:])}
 }
 
 // view returns a dict's keys, values or items.

@@ -194,14 +194,6 @@ func (c *compiler) primary() expression {
 	panic(c.expected("an expression"))
 }
 
-func (c *compiler) variable(name string) expression {
-	s := c.symbol(name)
-	s.reads++
-	s.seenAtTop = s.seenAtTop || !c.inScope
-	missing := value(undefined{name})
-	return func(r *render) value { return orElse(r.get(s.id), missing) }
-}
-
 func (c *compiler) dictLiteral() expression {
 	var keys, values []expression
 	c.commaList("}", func() {

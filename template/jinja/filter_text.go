@@ -93,5 +93,8 @@ func urlEncode(r *render, v value) string {
 	} else if !is[*sequence](v) && !is[*generator](v) {
 		return pathEscapes.Replace(quote(v))
 	}
-	return r.join(r.iterate(v), "&", func(pair value) string { return quote(r.item(pair, 0)) + "=" + quote(r.item(pair, 1)) })
+	return r.join(r.iterate(v), "&", func(item value) string {
+		pair := r.unpack(item, 2)
+		return quote(pair[0]) + "=" + quote(pair[1])
+	})
 }

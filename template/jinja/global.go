@@ -26,10 +26,7 @@ func (r *render) dictOf(a arguments) *dict {
 		entries = append(entries, d.entries...)
 	} else if source != nil {
 		for _, item := range r.iterate(defined(source)) {
-			pair := r.iterate(item)
-			if len(pair) != 2 {
-				panic(mismatch(item, "a pair"))
-			}
+			pair := r.unpack(item, 2)
 			entries = append(entries, entry{pair[0], pair[1]})
 		}
 	}

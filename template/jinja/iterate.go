@@ -88,3 +88,12 @@ func (r *render) iterate(v value) []value {
 	r.spend(len(items))
 	return items
 }
+
+// unpack returns the items of v, which must be just so many.
+func (r *render) unpack(v value, count int) []value {
+	items := r.iterate(v)
+	if len(items) != count {
+		panic(failf("expected %d values to unpack, got %d", count, len(items)))
+	}
+	return items
+}

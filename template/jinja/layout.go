@@ -45,7 +45,7 @@ func (r *render) layOut(v value, spec string) string {
 
 func parseLayout(spec string, numeric bool) layout {
 	m := formatSpec.FindStringSubmatch(spec)
-	if m == nil {
+	if m == nil || m[7] != "" && strings.ContainsAny(m[9], choose(m[7] == ",", "cnboxX", "cn")) {
 		panic(failf("malformed format %.20q", spec))
 	}
 	fill, align, sign, hash, zero, width, grouping, precision, verb := m[1], m[2], m[3], m[4], m[5], m[6], m[7], m[8], m[9]

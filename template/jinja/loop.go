@@ -4,7 +4,7 @@ import "math"
 
 // A forTag is a compiled for loop.
 type forTag struct {
-	assign    target
+	target    target
 	condition expression // nil: keep every item
 	recursive bool
 	loopID    int
@@ -26,11 +26,13 @@ type loop struct {
 func (c *compiler) forTag() statement {
 	tag := &forTag{loopID: c.symbol("loop").id}
 	leaveLoop := restore(&c.inLoop, true)
-	tag.assign = c.targets(new([]*symbol))
+	tag.target = c.targets()
 	c.expect("in")
 	items := c.located(func() expression { return c.tupleOf(c.or) })
 	if c.accept("if") {
-		tag.condition = c.strictly(func() expression { return c.located(c.expression) })
+		closeBlock := c.openBlock()
+		tag.condition = c.located(c.expression)
+		closeBlock()
 	}
 	tag.recursive = c.accept("recursive")
 	c.accept(":")
@@ -58,7 +60,7 @@ func (tag *forTag) run(r *render, items value, outer *scope, depth int) flow {
 	completed := false // Jinja2 runs the else part unless some pass reached the end of the body.
 	for ; l.has(r, l.index); l.index++ {
 		inner.bindings = append(inner.bindings[:0], binding{tag.loopID, l})
-		tag.assign(r, l.kept[l.index])
+		tag.target.assign(r, l.kept[l.index])
 		f := tag.body(r)
 		if f == breaking {
 			break
@@ -74,7 +76,7 @@ func (tag *forTag) run(r *render, items value, outer *scope, depth int) flow {
 func (l *loop) admits(r *render, item value) bool {
 	defer restore(&r.scope, &scope{parent: l.outer})()
 	defer r.descend().ascend()
-	l.tag.assign(r, item)
+	l.tag.target.assign(r, item)
 	return truth(l.tag.condition(r))
 }
 
@@ -154,7 +156,5 @@ func (l *loop) recurse(r *render, a arguments) value {
 		panic(failf("only a loop marked recursive can be called"))
 	}
 	defer r.descend().ascend()
-	start := len(r.out)
-	l.tag.run(r, a.bind(1, "iterable")[0], l.outer, l.depth+1)
-	return r.takeOutput(start)
+	return r.build(func() { l.tag.run(r, a.bind(1, "iterable")[0], l.outer, l.depth+1) })
 }

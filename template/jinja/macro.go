@@ -21,7 +21,7 @@ type parameter struct {
 func (c *compiler) macroTag() statement {
 	m := &macro{name: c.assignableName()}
 	self := c.symbol(m.name)
-	c.noteAssigned(&[]*symbol{self})
+	c.mention(self, true)
 	c.parameters(m)
 	c.macroBody(m, "endmacro")
 	return func(r *render) flow {
@@ -35,21 +35,24 @@ func (c *compiler) callTag() statement {
 	if c.sees("(") {
 		c.parameters(m)
 	}
-	callee := c.located(func() expression { return c.postfix(c.primary(), true) })
-	if !c.sees("(") {
-		panic(c.expected("a call"))
-	}
-	given := c.arguments()
+	call := c.located(func() expression {
+		callee := c.postfix(c.primary(), true)
+		if !c.sees("(") {
+			panic(c.expected("a call"))
+		}
+		given := c.arguments()
+		return func(r *render) value {
+			f, a := callee(r), given(r)
+			a.named = append(a.named, entry{"caller", m.closure(r)})
+			return r.call(f, a)
+		}
+	})
 	c.macroBody(m, "endcall")
-	return func(r *render) flow {
-		f, a := callee(r), given(r)
-		a.named = append(a.named, entry{"caller", m.closure(r)})
-		return r.write(r.str(r.call(f, a)))
-	}
+	return func(r *render) flow { return r.write(r.str(call(r))) }
 }
 
 func (c *compiler) parameters(m *macro) {
-	defer restore(&c.inScope, true)()
+	defer c.openBlock()()
 	c.expect("(")
 	optional := false
 	c.commaList(")", func() {
@@ -98,9 +101,10 @@ func (m *macro) closure(r *render) value {
 		defer restore(&r.scope, &scope{outer, make([]binding, 0, len(m.parameters)+2)})()
 		r.spend(callSteps + len(m.parameters)*(1+len(a.named)))
 		m.bind(r, a)
-		start := len(r.out)
-		m.body(r)
-		return r.takeOutput(start)
+		at := r.at
+		text := r.build(func() { m.body(r) })
+		r.at = at
+		return text
 	}}
 }
 

@@ -78,7 +78,7 @@ func window(s string, from, to value) (part string, start int, ok bool) {
 	}
 	length := utf8.RuneCountInString(s)
 	start, stop := sliceBounds(length, from, to, 1)
-	if start > stop || given(from) && asInt(from) > length {
+	if start > stop || given(from) && asIndex(from) > length {
 		return "", 0, false
 	}
 	return substring(s, length, start, stop), start, true

@@ -12,22 +12,12 @@ type render struct {
 	budget
 	now      time.Time
 	at       int     // the source offset of the running expression
-	top      []value // the outermost variables, by symbol id
+	given    []value // the caller's variables and the globals, by symbol id
+	top      []value // the variables set outside any scope, likewise
 	scope    *scope  // nil at the top
 	out      []byte
 	captured value           // the text of the set or filter block that has just ended
 	longest  strings.Builder // see concatenate
-}
-
-// A scope holds the variables set in one loop pass, macro call or block.
-type scope struct {
-	parent   *scope
-	bindings []binding
-}
-
-type binding struct {
-	id    int
-	value value
 }
 
 func newRender(variables chat.JSON, now time.Time) *render {
@@ -35,40 +25,16 @@ func newRender(variables chat.JSON, now time.Time) *render {
 	return &render{budget: newBudget(text + values*itemSize), now: now, out: make([]byte, 0, text+8*values)}
 }
 
-// get returns a variable's value, or nil.
-func (r *render) get(id int) value {
-	for s := r.scope; s != nil; s = s.parent {
-		for _, b := range s.bindings {
-			if b.id == id {
-				return b.value
-			}
-		}
-		r.steps -= len(s.bindings) / 8
-	}
-	return r.top[id]
-}
-
-func (r *render) set(id int, v value) {
-	if r.scope == nil {
-		r.top[id] = v
-		return
-	}
-	bindings := r.scope.bindings
-	r.steps -= len(bindings) / 8
-	for i := range bindings {
-		if bindings[i].id == id {
-			bindings[i].value = v
-			return
+// load converts the variables that the template names.
+func (r *render) load(symbols map[string]*symbol, variables chat.JSON) {
+	r.given, r.top = make([]value, len(symbols)), make([]value, len(symbols))
+	for name, s := range symbols {
+		if j := variables.Get(name); !j.IsZero() {
+			r.given[s.id] = r.fromJSON(j)
+		} else if global, ok := globals[name]; ok {
+			r.given[s.id] = &function{name: name, call: global}
 		}
 	}
-	r.scope.bindings = append(bindings, binding{id, v})
-}
-
-func (r *render) newScope() *scope { return &scope{parent: r.scope} }
-
-func (r *render) within(s *scope, body statement) flow {
-	defer restore(&r.scope, s)()
-	return body(r)
 }
 
 func (r *render) write(text string) flow {
@@ -77,19 +43,14 @@ func (r *render) write(text string) flow {
 	return onward
 }
 
-// takeOutput removes and returns what was written since the output had the given length.
-// Macros, blocks and anything else that builds a string borrow the end of the output this way.
-func (r *render) takeOutput(start int) string {
-	text := string(r.out[start:])
-	r.out = r.out[:start]
-	return text
-}
-
-// build returns what the function writes.
+// build returns what the function writes, and takes it off the output again. Macros, blocks and
+// all else that makes a string borrow the end of the output this way, and so share its limits.
 func (r *render) build(write func()) string {
 	start := len(r.out)
 	write()
-	return r.takeOutput(start)
+	text := string(r.out[start:])
+	r.out = r.out[:start]
+	return text
 }
 
 // concatenate joins two strings. The longest result so far keeps spare room, so that a template

@@ -32,8 +32,7 @@ func (c *compiler) statement(tag string) statement {
 	case "with":
 		return c.withTag()
 	case "filter":
-		filtered := c.strictly(func() expression { return c.filters(c.filter(captured)) })
-		return c.filteredBody(filtered, "endfilter", func(r *render, v value) { r.write(asString(v)) })
+		return c.filterTag()
 	case "macro":
 		return c.macroTag()
 	case "call":
@@ -56,7 +55,7 @@ func (c *compiler) ifTag() statement {
 		condition expression
 		body      statement
 	}
-	defer restore(&c.inBranch, true)()
+	defer restore(&c.block.inBranch, true)()
 	defer restore(&c.unknown, nil)()
 	var branches []branch
 	end := "elif"
@@ -89,38 +88,37 @@ func (c *compiler) jumpTag(to flow) statement {
 }
 
 func (c *compiler) setTag() statement {
-	var names []*symbol
-	assign := c.targets(&names)
-	defer c.noteAssigned(&names)
+	t := c.targets()
+	defer func() { // The right side is read first.
+		for _, s := range t.symbols {
+			c.mention(s, true)
+		}
+	}()
 	if !c.accept("=") {
-		return c.filteredBody(c.filters(captured), "endset", assign)
+		return c.filteredBody(c.located(func() expression { return c.filters(captured) }), "endset", t.assign)
 	}
 	e := c.located(c.expressionList)
 	return func(r *render) flow {
-		assign(r, e(r))
+		t.assign(r, e(r))
 		return onward
 	}
 }
 
-func (c *compiler) noteAssigned(names *[]*symbol) {
-	if c.inScope {
-		return
-	}
-	for _, s := range *names {
-		s.shadowed = s.shadowed || !s.seenAtTop && !c.inBranch
-		s.seenAtTop = true
-	}
+func (c *compiler) filterTag() statement {
+	known := len(c.unknown)
+	filtered := c.located(func() expression { return c.filters(c.filter(captured)) })
+	c.refuseUnknown(known)
+	return c.filteredBody(filtered, "endfilter", func(r *render, v value) { r.write(asString(v)) })
 }
 
 // captured is the subject of the filters on a set or filter block: the text of its body.
 func captured(r *render) value { return r.captured }
 
-func (c *compiler) filteredBody(filtered expression, end string, use target) statement {
+func (c *compiler) filteredBody(filtered expression, end string, use func(*render, value)) statement {
 	body, _ := c.scopedBody(end)
 	return func(r *render) flow {
-		start := len(r.out)
-		f := r.within(r.newScope(), body)
-		r.captured = r.takeOutput(start)
+		var f flow
+		r.captured = r.build(func() { f = r.within(r.newScope(), body) })
 		if f == onward {
 			use(r, filtered(r))
 		}
@@ -131,78 +129,23 @@ func (c *compiler) filteredBody(filtered expression, end string, use target) sta
 func (c *compiler) withTag() statement {
 	var (
 		targets []target
-		values  []expression
+		sources []expression
 	)
 	for !c.seesType(endOfTag) {
 		if len(targets) > 0 {
 			c.expect(",")
 		}
-		targets = append(targets, c.targets(new([]*symbol)))
+		targets = append(targets, c.targets())
 		c.expect("=")
-		values = append(values, c.located(c.expression))
+		sources = append(sources, c.located(c.expression))
 	}
 	body, _ := c.scopedBody("endwith")
 	return func(r *render) flow {
-		given := evaluate(r, values)
+		values := evaluate(r, sources)
 		defer restore(&r.scope, r.newScope())()
-		for i, assign := range targets {
-			assign(r, given[i])
+		for i, t := range targets {
+			t.assign(r, values[i])
 		}
 		return body(r)
 	}
-}
-
-// A target is the left side of an assignment.
-type target func(r *render, v value)
-
-// targets reads one target, or several that unpack a sequence, and adds their variables to names.
-func (c *compiler) targets(names *[]*symbol) target {
-	parts := []target{c.target(names)}
-	if !c.sees(",") {
-		return parts[0]
-	}
-	for c.accept(",") && !c.sees(")") {
-		parts = append(parts, c.target(names))
-	}
-	return func(r *render, v value) {
-		items := r.iterate(v)
-		if len(items) != len(parts) {
-			panic(failf("cannot unpack %d values into %d", len(items), len(parts)))
-		}
-		for i, assign := range parts {
-			assign(r, items[i])
-		}
-	}
-}
-
-func (c *compiler) target(names *[]*symbol) target {
-	if c.accept("(") {
-		defer restore(&c.depth, c.depth)()
-		c.descend()
-		inner := c.targets(names)
-		c.expect(")")
-		return inner
-	}
-	name := c.assignableName()
-	if c.tag.Val == "set" && c.accept(".") {
-		owner, key := c.variable(name), value(c.name())
-		return func(r *render, v value) {
-			ns, ok := owner(r).(*namespace)
-			if !ok {
-				panic(failf("cannot set an attribute of %q, which is not a namespace", name))
-			}
-			r.store(ns.attributes, key, v)
-		}
-	}
-	s := c.symbol(name)
-	*names = append(*names, s)
-	return func(r *render, v value) { r.set(s.id, v) }
-}
-
-func (c *compiler) assignableName() string {
-	name := c.name()
-	if _, reserved := constants[name]; reserved || name == "loop" && c.inLoop {
-		panic(failf("cannot assign to %q", name))
-	}
-	return name
 }

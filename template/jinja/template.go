@@ -54,17 +54,7 @@ func Compile(source string) (_ *Template, err error) {
 func (t *Template) Render(variables chat.JSON, now time.Time) (_ string, err error) {
 	r := newRender(variables, now)
 	defer t.catch(&err, &r.at)
-	r.top = make([]value, len(t.symbols))
-	for name, s := range t.symbols {
-		if s.shadowed {
-			continue
-		}
-		if given := variables.Get(name); !given.IsZero() {
-			r.top[s.id] = r.fromJSON(given)
-		} else if global, ok := globals[name]; ok {
-			r.top[s.id] = &function{name: name, call: global}
-		}
-	}
+	r.load(t.symbols, variables)
 	t.body(r)
 	return string(r.out), nil
 }

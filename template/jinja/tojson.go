@@ -25,10 +25,7 @@ func toJSON(r *render, v value, a arguments) value {
 		w.indented, w.indent, w.comma = true, r.indentation(p[1]), ","
 	}
 	if given(p[2]) {
-		separators := r.iterate(p[2])
-		if len(separators) != 2 {
-			panic(failf("separators must be a pair"))
-		}
+		separators := r.unpack(p[2], 2)
 		w.comma, w.colon = asString(separators[0]), asString(separators[1])
 	}
 	return r.build(func() { w.value(v, 0) })

@@ -41,7 +41,7 @@ func isIdentifier(s string) bool {
 // recase applies a case mapping to a string or markup.
 func (r *render) recase(v value, convert func(string) string) value {
 	s := asString(v)
-	r.spend(len(s))
+	r.spend(4 * len(s))
 	s = convert(s)
 	r.extend(0, len(s))
 	return textLike(v, s)

@@ -195,7 +195,7 @@ func asString(v value) string {
 func asInt(v value) int {
 	n, ok := numberOf(v).(int)
 	if !ok {
-		panic(mismatch(v, "an integer of 64 bits"))
+		panic(mismatch(v, choose(is[*big.Int](v), "a smaller integer", "an integer")))
 	}
 	return n
 }
