@@ -56,8 +56,7 @@ linters:
         - name: receiver-naming
         - name: superfluous-else
         - name: unreachable-code
-    # Which of our packages each one may import. A name covers its sub-packages unless it ends in $.
-    # Tests may import more.
+    # Which of our packages each one may import. A name covers its sub-packages. Tests may import more.
     depguard:
       rules:
         chat:
@@ -112,6 +111,16 @@ linters:
           deny: *ours
         internal:
           list-mode: lax
-          files: ["${base-path}/internal/**", "!$test"]
+          files: ["${base-path}/internal/**", "!${base-path}/internal/{maskbench,scripted}/**", "!$test"]
           allow: [tcserve/internal, tcserve/chat]
+          deny: *ours
+        maskbench:
+          list-mode: lax
+          files: ["${base-path}/internal/maskbench/**", "!$test"]
+          allow: [tcserve/internal, tcserve/chat, tcserve/grammar, tcserve/vocab]
+          deny: *ours
+        scripted:
+          list-mode: lax
+          files: ["${base-path}/internal/scripted/**", "!$test"]
+          allow: [tcserve/engine/scheduler, tcserve/vocab]
           deny: *ours

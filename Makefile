@@ -5,7 +5,7 @@ SHELL := /bin/bash
 # Starts a command that links against llama.cpp, which is installed first if need be.
 WITH_LLAMA = exports=$$(scripts/env) && eval "$$exports" &&
 
-.PHONY: build test lint demo bench env clean
+.PHONY: build test lint demo bench maskbench env clean
 
 build:
 	@$(WITH_LLAMA) go build -o bin/tcserve ./cmd/tcserve
@@ -20,7 +20,10 @@ demo: build
 	@scripts/demo
 
 bench: build
-	@$(WITH_LLAMA) go build -o .build/bench ./internal/bench && exec .build/bench $(BENCH)
+	@$(WITH_LLAMA) go build -o .build/bench ./internal/bench && exec .build/bench $${MODEL:+--model "$$MODEL"} $(BENCH)
+
+maskbench:
+	@go run ./internal/maskbench -data "$(DATA)" -vocab "$(VOCAB)" $(MASKBENCH)
 
 # For plain go commands: eval "$(make -s env)"
 env:

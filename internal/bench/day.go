@@ -37,7 +37,7 @@ const longestPrompt = 20000
 
 func newDay(seed uint64, scale float64) []scene {
 	w := writer{rand.New(rand.NewPCG(seed, 0)), scale}
-	tools, rules := w.tools(5000), w.prose(3150)
+	tools, rules := w.tools(5000), w.prose(3000)
 	project := func() string { return rules + "\n\n# This project\n\n" + w.prose(100) }
 	agent := &opening{tools, project(), true}
 	elsewhere := &opening{tools, project(), true}
@@ -64,7 +64,7 @@ func newDay(seed uint64, scale float64) []scene {
 		{name: "A tool is added", lanes: lanes(w.task(extended, nil, w.read()))},
 		{name: "Restart, then resume", lanes: lanes(resumed), restart: true},
 		{name: "Four short calls", lanes: lanes(w.task(agent, nil, w.run(), w.run(), w.run(), w.run()))},
-		{name: "Plain chat", lanes: lanes(w.chat("", w.prose(20), 190))},
+		{name: "Plain chat", lanes: lanes(w.chat("", w.prose(20), 180))},
 
 		{name: "Back to an older session", lanes: lanes(back)},
 		{name: "A follow-up with no pause", lanes: lanes(quick), hurried: true},

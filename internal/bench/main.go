@@ -10,6 +10,7 @@ import (
 	"io"
 	"log"
 	"os"
+	"os/exec"
 	"os/signal"
 	"path/filepath"
 	"runtime"
@@ -32,6 +33,7 @@ type options struct {
 	scale, speed        float64
 	pause               time.Duration
 	scenes, repeats     int
+	cacheMiB            int
 	threads, window     int
 }
 
@@ -56,6 +58,7 @@ func command() *cobra.Command {
 	f.IntVar(&o.scenes, "scenes", 0, "play only so many scenes; the day proper has "+strconv.Itoa(coreScenes))
 	f.DurationVar(&o.pause, "pause", 90*time.Second, "how long the user reads between scenes")
 	f.Float64Var(&o.speed, "speed", 20, "how many times faster than an M4 a paced run goes")
+	f.IntVar(&o.cacheMiB, "cache-ram", 1024, "MiB of a 27B's states that tcserve may keep in memory when paced")
 	f.IntVar(&o.repeats, "repeats", 7, "rounds of each throughput trial")
 	f.IntVar(&o.threads, "threads", 0, "threads of each server (default: its own choice, or 1 when paced)")
 	f.IntVar(&o.window, "ctx-size", 32768, "context size of each server")
@@ -84,6 +87,9 @@ func (o *options) settle() (err error) {
 	case os.Getenv("LLAMA_PREFIX") == "":
 		return errors.New("LLAMA_PREFIX is not set; use make bench")
 	}
+	if _, err := exec.LookPath(o.tcserve); err != nil {
+		return err
+	}
 	if o.mode == "paced" {
 		o.threads = cmp.Or(o.threads, 1)
 	} else {
@@ -107,19 +113,24 @@ func (o *options) settle() (err error) {
 
 // servers returns llama-server with its defaults first, and tcserve last.
 func (o options) servers() []*server {
-	add := func(name, program string, flags ...string) *server {
+	add := func(name, program string, flags ...[]string) *server {
 		command := []string{program, "--model", o.model, "--ctx-size", strconv.Itoa(o.window)}
 		if o.threads > 0 {
 			command = append(command, "--threads", strconv.Itoa(o.threads))
 		}
-		return &server{name: name, command: append(command, flags...), files: filepath.Join(o.dir, name)}
+		return &server{name: name, command: append(command, slices.Concat(flags...)...), files: filepath.Join(o.dir, name)}
+	}
+	var theirFlags, ourFlags []string
+	if o.mode == "paced" { // But for tcserve's memory, these are the servers' defaults.
+		theirFlags = shrunk("--cache-ram", 8192)
+		ourFlags = append(shrunk("--cache-ram", o.cacheMiB), shrunk("--cache-disk", 10240)...)
 	}
 	llamaServer := filepath.Join(os.Getenv("LLAMA_PREFIX"), "bin", "llama-server")
-	servers := []*server{add("llama-server", llamaServer)}
+	servers := []*server{add("llama-server", llamaServer, theirFlags)}
 	if o.bestFlags != "" {
-		servers = append(servers, add("best-flags", llamaServer, strings.Fields(o.bestFlags)...))
+		servers = append(servers, add("best-flags", llamaServer, theirFlags, strings.Fields(o.bestFlags)))
 	}
-	ours := add("tcserve", o.tcserve, append(strings.Fields(o.ourFlags), "--cache-dir", o.cacheDir())...)
+	ours := add("tcserve", o.tcserve, ourFlags, strings.Fields(o.ourFlags), []string{"--cache-dir", o.cacheDir()})
 	ours.idles = true
 	return append(servers, ours)
 }
@@ -157,7 +168,8 @@ func (o options) newAgent(w io.Writer, model abilities) agent {
 	}
 	if o.speed > 0 {
 		a.pause = time.Duration(float64(pause) / o.speed)
-		fmt.Fprintf(w, "A replay paced as a 27B on an M4, run %g times faster and scaled back. States move at %g GB/s.\n", o.speed, bandwidth/1e9)
+		fmt.Fprintf(w, "A replay paced as a 27B on an M4, run %g times faster and scaled back.\n", o.speed)
+		fmt.Fprintf(w, "States move at %g GB/s. tcserve keeps %d MiB of them in memory, and llama-server its default.\n", bandwidth/1e9, o.cacheMiB)
 	}
 	return a
 }

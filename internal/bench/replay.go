@@ -27,6 +27,12 @@ const (
 	bandwidth      = 2e9 // Bytes a second of every save and restore, as if each went through the SSD.
 )
 
+// shrink is how much smaller than a 27B's a paced run's states and caches are.
+const shrink = 128
+
+// shrunk returns a flag that gives a size in MiB for a paced run.
+func shrunk(flag string, mib int) []string { return []string{flag, fmt.Sprint(mib / shrink)} }
+
 // A replay speaks Qwen3.5's wire format.
 const (
 	turnOpener = "<|im_start|>assistant\n"
@@ -71,7 +77,8 @@ func prepareReplay(ctx context.Context, dir string, day []scene, speed float64, 
 		s.env = []string{
 			"LD_PRELOAD=" + shim, "REPLAY_SCRIPT=" + scriptPath, "REPLAY_OPENER=" + turnOpener, "REPLAY_LOG=" + s.workLog(),
 			"REPLAY_PASSES=" + passPrices, fmt.Sprint("REPLAY_SPEED=", speed),
-			fmt.Sprint("REPLAY_CELL=", cellBytes/bandwidth), fmt.Sprint("REPLAY_RECURRENT=", recurrentBytes/bandwidth),
+			fmt.Sprint("REPLAY_CELL=", cellBytes), fmt.Sprint("REPLAY_RECURRENT=", recurrentBytes),
+			fmt.Sprint("REPLAY_BANDWIDTH=", bandwidth), fmt.Sprint("REPLAY_SHRINK=", shrink),
 		}
 	}
 	var script []byte

@@ -16,9 +16,9 @@ type writer struct {
 
 // Bytes per token of each kind of text, under SmolLM2's tokenizer.
 const (
-	proseDensity = 5.05
-	codeDensity  = 2.9
-	toolDensity  = 3.75
+	proseDensity = 4.56
+	codeDensity  = 3.72
+	toolDensity  = 4.1
 )
 
 var words = map[string][]string{

@@ -132,7 +132,8 @@ class Script {
   size_t longest = 0;
 };
 
-// Saved states: llama.cpp's bytes, then the Cells, then a Footer.
+// Saved states: llama.cpp's bytes, the Cells, padding, and a Footer. Padding makes a tiny model's states a fixed
+// fraction of the priced model's, so that a cache of that fraction fills up as the real one would.
 
 struct Cell {
   llama_pos pos;
@@ -144,8 +145,9 @@ struct Footer {
   size_t cells;
   bool recurrent;
 
-  size_t total() const { return size + cells * sizeof(Cell) + sizeof(Footer); }
-  double price() const { return cells * setting("REPLAY_CELL") + recurrent * setting("REPLAY_RECURRENT"); }
+  double pricedSize() const { return cells * setting("REPLAY_CELL") + recurrent * setting("REPLAY_RECURRENT"); }
+  double price() const { return pricedSize() / setting("REPLAY_BANDWIDTH"); }
+  size_t total() const { return std::max<size_t>(size + cells * sizeof(Cell) + sizeof(Footer), pricedSize() / setting("REPLAY_SHRINK")); }
 };
 
 bool coversCells(llama_context *ctx, llama_state_seq_flags flags) {
