@@ -71,6 +71,7 @@ func (c *compiler) fill(f *form) {
 		s = c.solve(n)
 		f.notes = slices.Clip(s.notes)
 	}
+	c.work += s.size()
 	f.atoms, f.constants, f.words = s.atoms, s.constants, s.words
 	for _, set := range s.numbers {
 		c.addNumbers(f, set)
@@ -121,10 +122,12 @@ func (c *compiler) languages(f *form, texts []*text, concerns TypeSet) []*patter
 }
 
 func (c *compiler) isEmpty(l *pattern.Language) (bool, error) {
-	if l.NeedsSearch() && c.work > maxWork {
-		return false, errTooLarge
+	if l.NeedsSearch() {
+		if c.work > maxWork {
+			return false, errTooLarge
+		}
+		defer c.charge(time.Now())
 	}
-	defer c.charge(time.Now())
 	return l.IsEmpty()
 }
 

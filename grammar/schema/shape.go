@@ -85,6 +85,8 @@ func (s *shape) breadth() int {
 	return max(len(s.numbers), len(s.texts), len(s.arrays), len(s.objects))
 }
 
+func (s *shape) size() int { return len(s.constants) + len(s.words) + s.breadth() + len(s.notes) }
+
 func (s *shape) noting(notes ...note) *shape {
 	if len(notes) == 0 {
 		return s

@@ -92,6 +92,9 @@ func (c *compiler) uniteCases(s *shape, cases []*node) *shape {
 			return s
 		}
 	}
+	for _, r := range results {
+		c.work += r.size()
+	}
 	return unite(results)
 }
 
@@ -101,6 +104,9 @@ func (s *shape) keeps(piece *shape) bool {
 }
 
 func (c *compiler) narrowByOne(s *shape, n *node) *shape {
+	if c.areDistinctLiterals(n.parts) {
+		return c.narrowByAny(s, n.parts)
+	}
 	results := make([]*shape, len(n.parts))
 	for i, chosen := range n.parts {
 		results[i] = c.narrow(s, chosen)
@@ -118,6 +124,22 @@ func (c *compiler) narrowByOne(s *shape, n *node) *shape {
 		}
 	}
 	return unite(results)
+}
+
+// areDistinctLiterals recognises a long enum that is written as a oneOf, to give each value a
+// title. Its cases need not be compared in pairs.
+func (c *compiler) areDistinctLiterals(cases []*node) bool {
+	shapes, literals := make([]*shape, len(cases)), 0
+	for i, n := range cases {
+		s := c.solve(n)
+		if s.atoms != 0 || s.breadth() > 0 || len(s.notes) > 0 {
+			return false
+		}
+		shapes[i], literals = s, literals+len(s.words)+len(s.constants)
+	}
+	c.work += literals
+	all := unite(shapes)
+	return len(all.words)+len(all.constants) == literals
 }
 
 // exclude returns the part of s that does not satisfy n.

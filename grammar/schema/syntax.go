@@ -14,7 +14,7 @@ import (
 type Syntax struct {
 	Quotes            []string // The marks that may enclose a string. The same one closes it.
 	Verbatim          bool     // There are no escapes: a string holds anything but its mark. Otherwise a mark is ' or ".
-	ControlQuotes     bool     // The marks are control tokens, not text.
+	ControlQuotes     bool     // The marks of verbatim strings are control tokens, not text.
 	BareKeys          bool     // Keys have no quotes.
 	True, False, Null []string
 	Compact           bool // There is no whitespace.
@@ -67,10 +67,11 @@ func literals(spellings []string) grammar.Expr { return pattern.Words(spellings)
 
 // A quoting is one way to write a string.
 type quoting struct {
-	mark     grammar.Expr
-	alphabet *pattern.Alphabet
-	char     grammar.Expr // One character in any of its spellings, not only the alphabet's.
-	unmarked grammar.Expr // For a verbatim string, any text without the mark.
+	mark      grammar.Expr
+	plainMark string // The mark, if it is text that can be escaped.
+	alphabet  *pattern.Alphabet
+	char      grammar.Expr // One character in any of its spellings, not only the alphabet's.
+	unmarked  grammar.Expr // For a verbatim string, any text without the mark.
 }
 
 func (s *Syntax) newQuoting(mark string) quoting {
@@ -82,7 +83,7 @@ func (s *Syntax) newQuoting(mark string) quoting {
 		q.unmarked = grammar.Without(mark)
 		return q
 	}
-	if q.alphabet = pattern.DoubleQuoted; mark == "'" {
+	if q.plainMark, q.alphabet = mark, pattern.DoubleQuoted; mark == "'" {
 		q.alphabet = pattern.SingleQuoted
 	}
 	// Half a surrogate pair is not a character, so each escape of one is followed by the other.
@@ -124,6 +125,9 @@ var bareName = pattern.Whole(`[^\x00-\x20,:{}\[\]<>"']+`)
 func (t *tokens) listedKey(name string) grammar.Expr {
 	if t.bareKeys {
 		return grammar.Lit(name)
+	}
+	if q := t.quotings[0]; len(t.quotings) == 1 && q.plainMark != "" { // One literal is cheapest to match.
+		return grammar.Lit(q.plainMark + q.alphabet.Escape(name) + q.plainMark)
 	}
 	return t.quoted(func(q quoting) grammar.Expr { return grammar.Lit(q.alphabet.Escape(name)) })
 }

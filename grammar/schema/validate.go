@@ -18,8 +18,9 @@ import (
 
 // Limits on checking one value. The library has none, and references can make its work exponential.
 const (
-	maxVisits    = 200_000
-	matchTimeout = 250 * time.Millisecond
+	baseVisits    = 5000 // References followed, and more for each byte of the value.
+	visitsPerByte = 10
+	matchTimeout  = 250 * time.Millisecond
 )
 
 // visitFormat is a format of our own that stands beside each reference, and counts its uses.
@@ -31,7 +32,7 @@ var errTooCostly = errors.New("checking the value against the schema takes too l
 type checker struct {
 	mu     sync.Mutex
 	schema *jsonschema.Schema
-	visits int
+	visits int // How many more references may be followed.
 }
 
 // noLoader keeps the library from reading files or the network.
@@ -57,7 +58,7 @@ func newChecker(doc *document, n *node, only TypeSet) (*checker, error) {
 }
 
 func (c *checker) visit(any) error {
-	if c.visits++; c.visits > maxVisits {
+	if c.visits--; c.visits < 0 {
 		panic(errTooCostly)
 	}
 	return nil
@@ -76,7 +77,7 @@ func (c *checker) check(value chat.JSON) (err error) {
 	if !hasSaneNumbers(value) {
 		return errors.New("a number is beyond the range of float64")
 	}
-	c.visits = 0
+	c.visits = baseVisits + visitsPerByte*len(value.String())
 	if failure, ok := errors.AsType[*jsonschema.ValidationError](c.schema.Validate(plain(value))); ok {
 		return firstCause(failure)
 	}

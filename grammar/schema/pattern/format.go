@@ -43,7 +43,7 @@ const (
 const (
 	percent       = `%` + hexDigit + `{2}`
 	pointer       = `(/([^/~]|~[01])*)*`
-	variable      = `\w+(\.\w+)*(:[1-9]\d{0,3}|\*)?`
+	variable      = `\w+(\.\w+)*(:[1-9]\d{0,2}|\*)?`
 	expansion     = `\{[+#./;?&]?` + variable + `(,` + variable + `)*\}`
 	scheme        = `[A-Za-z][A-Za-z0-9+.-]*:`
 	international = `\u00A0-\uD7FF\uF900-\uFDCF\uFDF0-\uFFEF\u{10000}-\u{1FFFD}\u{20000}-\u{2FFFD}`
@@ -136,7 +136,7 @@ var formats = sync.OnceValue(func() map[string]format {
 		"iri-reference":         newFormat(iri+`|`+relativeIRI, `[^\\]*`),
 		"uri-template":          newFormat(uriTemplate(), `[^]*`),
 		"json-pointer":          newFormat(pointer, pointer),
-		"relative-json-pointer": newFormat(`(0|[1-9]\d{0,8})(#|`+pointer+`)`, `\d[^]*`),
+		"relative-json-pointer": newFormat(`(0|[1-9]{1,8}0?)(#|`+pointer+`)`, `\d[^]*`),
 		"regex":                 newFormat(regex(), `[^]*`),
 	}
 })

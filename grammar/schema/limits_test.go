@@ -1,0 +1,107 @@
+package schema_test
+
+import (
+	"math/rand/v2"
+	"strconv"
+	"strings"
+	"testing"
+
+	"tcserve/chat"
+	"tcserve/grammar"
+	"tcserve/grammar/schema"
+)
+
+// chain returns a schema of n definitions, in which NEXT refers to the following one.
+func chain(n int, link, last string) string {
+	link = strings.ReplaceAll(link, "NEXT", `{"$ref": "#/$defs/%j"}`)
+	return `{"$ref": "#/$defs/0", "$defs": {` + numbered(n, `"%i": `+link) + `, "` + strconv.Itoa(n) + `": ` + last + `}}`
+}
+
+// Each of these would take for ever, or all memory, if it were unfolded.
+func TestExplosiveSchemasEndQuickly(t *testing.T) {
+	for _, c := range []struct {
+		name, schema, valid string
+		outcome             string // "exact", "loosened", or part of an error.
+	}{
+		{"allOf bomb", chain(100, `{"allOf": [NEXT, NEXT]}`, `{"type": "null"}`), `null`, "exact"},
+		{"anyOf bomb", chain(100, `{"anyOf": [NEXT, NEXT]}`, `{"type": "null"}`), `null`, "exact"},
+		{"property bomb", chain(100, `{"properties": {"a": NEXT, "b": NEXT}}`, `{"type": "null"}`), `{"a": {}}`, "exact"},
+		{"oneOf bomb", chain(60, `{"oneOf": [{"required": ["a%i"]}, NEXT, {"not": NEXT}]}`, `{"type": "object"}`), `{}`, "loosened"},
+		{"reference chain", chain(5000, `NEXT`, `{}`), ``, "too many references"},
+		{"deep nesting", chain(5000, `{"items": NEXT}`, `{"type": "null"}`), `[[]]`, "loosened"},
+		{"product", `{"allOf": [` + numbered(60, `{"anyOf": [{"required": ["a%i"]}, {"required": ["b%i"]}]}`) + `]}`, `{` + numbered(60, `"b%i": 1`) + `}`, "loosened"},
+		{"dependencies", `{"dependencies": {` + numbered(200, `"a%i": ["b%i"]`) + `}}`, `{}`, "loosened"},
+		{"many patterns", `{"allOf": [` + numbered(2000, `{"pattern": "x%i"}`) + `]}`, `1`, "loosened"},
+		{"overlapping names", `{"patternProperties": {` + numbered(300, `"x%i": {"minimum": %i}`) + `}}`, `{"x1": 1}`, "loosened"},
+		{"many divisors", `{"allOf": [` + numbered(2000, `{"multipleOf": 1000000%i}`) + `]}`, `0`, "loosened"},
+		{"nested counts", `{"pattern": "^((a{1,1000}){1,1000}){1,1000}$"}`, `"aaa"`, "exact"},
+		{"huge counts", `{"minItems": 1e18, "contains": {}, "maxLength": 1e300}`, `"a"`, "loosened"},
+		{"wide object", `{"properties": {` + numbered(10000, `"p%i": {"type": "integer"}`) + `}}`, `{"p9999": 1}`, "exact"},
+		{"long enum", `{"enum": [` + numbered(20000, `"v%i"`) + `]}`, `"v19999"`, "exact"},
+		{"long oneOf", `{"oneOf": [` + numbered(2000, `{"const": "v%i", "title": "V"}`) + `]}`, `"v7"`, "exact"},
+		{"tagged union", `{"oneOf": [` + numbered(300, `{"type": "object", "properties": {"t": {"const": %i}}, "required": ["t"]}`) + `]}`, `{"t": 7}`, "exact"},
+		{"names that recur", `{"propertyNames": {"$ref": "#"}, "properties": {"a": {}}, "maxLength": 1}`, `{"a": 1}`, "exact"},
+	} {
+		t.Run(c.name, func(t *testing.T) {
+			s, err := schema.Compile(chat.MustParseJSON(c.schema), strict)
+			if err != nil {
+				if !strings.Contains(err.Error(), c.outcome) {
+					t.Fatal(err)
+				}
+				return
+			}
+			if outcome := map[bool]string{true: "exact", false: "loosened"}[len(s.Unenforced()) == 0]; outcome != c.outcome {
+				t.Errorf("it is %s, want %s", outcome, c.outcome)
+			}
+			if !grammar.Matches(s.Value(schema.JSON), c.valid) {
+				t.Errorf("%.50s is refused", c.valid)
+			}
+		})
+	}
+}
+
+func TestExplosiveChecksEndInAnError(t *testing.T) {
+	for doc, value := range map[string]string{
+		chain(100, `{"allOf": [NEXT, NEXT]}`, `{}`): `1`,
+		`{"not": {"pattern": "^(a+)+\\1b"}}`:        `"` + strings.Repeat("a", 100) + `"`,
+		`{"minimum": 0}`:                            `1e999999999`,
+	} {
+		if err := compile(t, doc, strict).Validate(chat.MustParseJSON(value)); err == nil {
+			t.Errorf("%.60s passes %.20s", doc, value)
+		}
+	}
+}
+
+// FuzzCompile checks that every schema which compiles gives a grammar that loads, has no dead
+// ends, survives export and, if it is exact, admits only what the validator does.
+func FuzzCompile(f *testing.F) {
+	for seed := range uint64(20) {
+		f.Add(tangler{rand.New(rand.NewPCG(seed, 6))}.schema(1), seed)
+	}
+	f.Add(`{"type": "STRING", "pattern": "^(?!a)[\\w.]{2,}$", "format": "email", "nullable": true}`, uint64(1))
+	f.Add(`{"properties": {"a": {"$ref": "#/$defs/a"}}, "$defs": {"a": {"items": [{"minimum": 0.5}], "maxItems": 0}}}`, uint64(2))
+	f.Fuzz(func(t *testing.T, text string, seed uint64) {
+		doc, err := chat.ParseJSON(text)
+		if err != nil {
+			return
+		}
+		o := schema.Options{Strict: seed&1 == 1, Arguments: seed&2 == 2}
+		s, err := schema.Compile(doc, o)
+		if err != nil {
+			if !o.Strict && doc.Kind() == chat.Object {
+				t.Fatalf("refused without strict: %v", err)
+			}
+			return
+		}
+		e := s.Value(schema.JSON)
+		gbnf, _ := grammar.Export(e)
+		if _, err := grammar.Parse(gbnf); err != nil {
+			t.Fatalf("%v in\n%s", err, gbnf)
+		}
+		for _, walk := range walks(t, rand.New(rand.NewPCG(seed, 7)), e, 2) {
+			if err := s.Validate(chat.MustParseJSON(walk)); err != nil && len(s.Unenforced()) == 0 {
+				t.Fatalf("admits %s: %v", walk, err)
+			}
+		}
+	})
+}
