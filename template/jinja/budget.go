@@ -31,6 +31,7 @@ const (
 const (
 	itemSize     = 32   // bytes, for one value in a list or dict
 	closureSize  = 1024 // bytes, for a macro and the scope that it keeps alive
+	charSteps    = 4    // for one byte, when characters are classified or change case
 	callSteps    = 8
 	fieldSteps   = 100 // for one field of a format string
 	bytesPerStep = 16  // when a string is read through

@@ -77,10 +77,8 @@ func reverse(r *render, v value) value {
 	}
 	items := slices.Clone(r.iterate(v))
 	slices.Reverse(items)
-	if list := r.newSequence(listKind, items); is[*generator](v) {
-		return list
-	}
-	return &generator{oneByOne(items)}
+	list := r.newSequence(listKind, items)
+	return choose[value](is[*generator](v), list, &generator{oneByOne(items)})
 }
 
 func itemsFilter(r *render, v value) value {

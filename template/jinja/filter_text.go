@@ -66,7 +66,7 @@ func truncateFilter(r *render, v value, a arguments) value {
 
 func wordCount(r *render, v value) int {
 	count, inWord := 0, false
-	for _, char := range r.str(v) {
+	for _, char := range r.scanned(v) {
 		if isWord(char) && !inWord {
 			count++
 		}

@@ -40,10 +40,7 @@ func caseMethod(convert func(string) string) builtin {
 }
 
 func textCheck(holds func(string) bool) builtin {
-	return plain(func(r *render, v value) bool {
-		r.spend(len(asString(v)))
-		return holds(asString(v))
-	})
+	return plain(func(r *render, v value) bool { return holds(r.scanned(v)) })
 }
 
 func allAre(class func(rune) bool, ifEmpty bool) builtin {

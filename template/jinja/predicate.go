@@ -52,13 +52,6 @@ func check(holds func(value) bool) builtin {
 	return plain(func(_ *render, v value) bool { return holds(v) })
 }
 
-// scanned is str(v), paid for as if read through.
-func (r *render) scanned(v value) string {
-	s := r.str(v)
-	r.scan(s)
-	return s
-}
-
 func isString(v value) bool { return is[string](v) || is[markup](v) }
 
 // isSequence holds for whatever has a length and takes subscripts.

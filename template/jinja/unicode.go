@@ -38,11 +38,16 @@ func isIdentifier(s string) bool {
 	return (first == '_' || unicode.IsLetter(first)) && strings.TrimLeftFunc(s, isWord) == ""
 }
 
+// scanned is str(v), paid for as if each character were looked up.
+func (r *render) scanned(v value) string {
+	s := r.str(v)
+	r.spend(charSteps * len(s))
+	return s
+}
+
 // recase applies a case mapping to a string or markup.
 func (r *render) recase(v value, convert func(string) string) value {
-	s := asString(v)
-	r.spend(4 * len(s))
-	s = convert(s)
+	s := convert(r.scanned(v))
 	r.extend(0, len(s))
 	return textLike(v, s)
 }
