@@ -66,7 +66,7 @@ func (c *compiler) fillAll() {
 func (c *compiler) fill(f *form) {
 	s := everything
 	if n := f.node; n.at != nil && (c.work > maxWork || f.depth > maxDepth) {
-		f.loosen(origin{n.at, "schema"}, AnyType, errTooLarge.Error())
+		f.loosen(n.origin, AnyType, errTooLarge.Error())
 	} else {
 		s = c.solve(n)
 		f.notes = slices.Clip(s.notes)
@@ -80,7 +80,7 @@ func (c *compiler) fill(f *form) {
 	for _, a := range s.arrays {
 		c.addArray(f, a)
 	}
-	for _, o := range s.objects {
+	for _, o := range c.closed(s.objects) {
 		c.addObject(f, o)
 	}
 }

@@ -86,6 +86,9 @@ func TestArguments(t *testing.T) {
 		{"closed", `{"properties": {"a": {"properties": {"b": {}}}}}`, `{"a": {"b": 1}}`, `{"x": 1} | {"a": {"x": 1}}`},
 		{"said to be open", `{"properties": {"a": {}}, "additionalProperties": true}`, `{"x": 1}`, ``},
 		{"nested dictionary", `{"properties": {"env": {"type": "object", "properties": {}}}}`, `{"env": {"X": "1"}}`, ``},
+		{"closed cases of a oneOf", `{"oneOf": [{"properties": {"cat": {"type": "null"}}, "required": ["cat"]}, {"properties": {"dog": {"type": "null"}, "age": {"type": "null"}}, "required": ["dog"]}]}`,
+			`{"cat": null} | {"dog": null, "age": null}`, `{"cat": null, "dog": 1} | {"cat": null, "age": 1}`},
+		{"needs an unlisted member", `{"properties": {"a": {}}, "not": {"properties": {"b": {"type": "null"}}}}`, `{"b": 1}`, `{"a": 1}`},
 		{"closed after merging", `{"allOf": [{"properties": {"a": {}}}, {"properties": {"b": {}}}], "required": ["c"]}`, `{"a": 1, "b": 2, "c": 3}`, `{"c": 1, "d": 1}`},
 	})
 }

@@ -87,7 +87,7 @@ func (c *compiler) readObject(s subschema, within *shape) *object {
 	o.properties = make([]property, len(listed))
 	for i := range listed {
 		value := c.and(c.source(&listed[i]), c.ruled(o.rules, listed[i].key, &within.notes))
-		o.properties[i] = property{name: listed[i].key, value: value}
+		o.properties[i] = property{name: listed[i].key, value: value, declared: true}
 	}
 	o.open = len(o.rules) > 0 || s.get("additionalProperties") != nil
 	o.lists = len(listed) > 0 || s.at.parent == nil && s.get("properties") != nil
@@ -106,7 +106,7 @@ func (c *compiler) require(o *object, names []chat.JSON, notes *[]note) {
 		if p == nil {
 			p = o.add(property{name: name.Text(), value: c.ruled(o.rules, name.Text(), notes)})
 		}
-		p.required = true
+		p.required, p.declared = true, true
 	}
 }
 
@@ -153,9 +153,9 @@ func (c *compiler) exactly(at *place, v chat.JSON) *shape {
 		}
 		return &shape{arrays: []*array{a}}
 	}
-	o := &object{max: unlimited, rules: []rule{{anything, nothing}}}
+	o := &object{max: unlimited, rules: noOthers}
 	for _, m := range v.Members() {
-		o.add(property{m.Key, constant(m.Value), true})
+		o.add(property{name: m.Key, value: constant(m.Value), required: true, declared: true})
 	}
 	return &shape{objects: []*object{o}}
 }

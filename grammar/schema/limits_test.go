@@ -40,6 +40,7 @@ func TestExplosiveSchemasEndQuickly(t *testing.T) {
 		{"long enum", `{"enum": [` + numbered(20000, `"v%i"`) + `]}`, `"v19999"`, "exact"},
 		{"long oneOf", `{"oneOf": [` + numbered(2000, `{"const": "v%i", "title": "V"}`) + `]}`, `"v7"`, "exact"},
 		{"tagged union", `{"oneOf": [` + numbered(300, `{"type": "object", "properties": {"t": {"const": %i}}, "required": ["t"]}`) + `]}`, `{"t": 7}`, "exact"},
+		{"spent budget", `{"items": {"items": {"items": {"minimum": 1}}}, "allOf": [` + numbered(3000, `{"properties": {"p%i": false}}`) + `]}`, `[[[1]]]`, "loosened"},
 		{"names that recur", `{"propertyNames": {"$ref": "#"}, "properties": {"a": {}}, "maxLength": 1}`, `{"a": 1}`, "exact"},
 	} {
 		t.Run(c.name, func(t *testing.T) {

@@ -86,7 +86,7 @@ func (c *compiler) source(p *place) *node {
 		case p.value.Kind() == chat.Bool:
 			p.node = nothing
 		default:
-			p.node = c.newNode(opSource, origin{at: p})
+			p.node = c.newNode(opSource, origin{p, "schema"})
 		}
 	}
 	return p.node

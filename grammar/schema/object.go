@@ -20,17 +20,21 @@ type property struct {
 	name     string
 	value    *node
 	required bool
+	declared bool // The schema names it, and not only in what it negates.
 }
 
 type rule struct{ names, value *node }
 
-var anyObject = &object{max: unlimited}
+var (
+	anyObject = &object{max: unlimited}
+	noOthers  = []rule{{anything, nothing}}
+)
 
 func listing(names []string, required bool) *object {
 	o := &object{max: unlimited}
 	for _, name := range names {
 		if o.find(name) == nil {
-			o.add(property{name, anything, required})
+			o.add(property{name: name, value: anything, required: required, declared: required})
 		}
 	}
 	return o
@@ -171,7 +175,7 @@ func (c *compiler) meetProperties(p, q property) property {
 	case q.value != anything:
 		p.value = c.and(p.value, q.value)
 	}
-	p.required = p.required || q.required
+	p.required, p.declared = p.required || q.required, p.declared || q.declared
 	return p
 }
 
@@ -221,7 +225,7 @@ func (c *compiler) otherObjects(o *object) []*object {
 	for i, p := range o.properties {
 		names[i] = p.name
 		if p.required || p.value != anything {
-			others = append(others, &object{max: unlimited, properties: []property{{p.name, c.not(p.value), !p.required}}})
+			others = append(others, &object{max: unlimited, properties: []property{{name: p.name, value: c.not(p.value), required: !p.required}}})
 		}
 	}
 	for _, r := range o.rules {

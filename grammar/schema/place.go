@@ -60,7 +60,7 @@ func (p *place) follow(pointer string) *place {
 
 func (p *place) pointer() string {
 	var steps []string
-	for ; p.parent != nil; p = p.parent {
+	for ; p != nil && p.parent != nil; p = p.parent {
 		steps = append(steps, p.key)
 	}
 	slices.Reverse(steps)

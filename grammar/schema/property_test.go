@@ -137,8 +137,23 @@ func TestGrammarAgreesWithValidator(t *testing.T) {
 		if isExact {
 			exact++
 		}
+		checkAsArguments(t, g.Rand, doc, judge)
 	}
 	if exact < rounds*3/4 {
 		t.Errorf("only %d of %d grammars are exact", exact, rounds)
+	}
+}
+
+// checkAsArguments checks that closing objects lets nothing invalid in.
+func checkAsArguments(t *testing.T, rng *rand.Rand, doc string, judge func(string) error) {
+	t.Helper()
+	s, err := schema.Compile(chat.MustParseJSON(doc), strictTool)
+	if err != nil || len(s.Unenforced()) > 0 {
+		return
+	}
+	for _, text := range walks(t, rng, s.Value(schema.JSON), 1) {
+		if err := judge(text); err != nil {
+			t.Fatalf("%s admits the arguments %s: %v", doc, text, err)
+		}
 	}
 }

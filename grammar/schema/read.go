@@ -90,7 +90,7 @@ func (c *compiler) inPlace(from origin, p *place) *node {
 
 func (c *compiler) read(p *place) *node {
 	if p.value.Kind() != chat.Object {
-		return c.fault(origin{p, "schema"}, "it must be an object or a boolean")
+		return c.fault(p.node.origin, "it must be an object or a boolean")
 	}
 	s, parts := c.enforced(p)
 	parts = append(parts, c.local(s))

@@ -41,13 +41,11 @@ func (c *compiler) addObject(f *form, o *object) {
 		}
 		names[i], r.fields[i] = p.name, field{p.name, c.formOf(p.value), p.required}
 	}
-	if !c.closes(o) {
-		regions := c.regions(f, o.rules)
-		r.extras = c.extras(f, regions, names)
-		if len(o.witnesses) > 0 {
-			if r.witness = c.extras(f, c.witnessRegions(f, o, regions), names); len(r.witness) == 0 {
-				return
-			}
+	regions := c.regions(f, o.rules)
+	r.extras = c.extras(f, regions, names)
+	if len(o.witnesses) > 0 {
+		if r.witness = c.extras(f, c.witnessRegions(f, o, regions), names); len(r.witness) == 0 {
+			return
 		}
 	}
 	if len(r.extras) > 0 && o.min > o.required()+1 {
@@ -56,8 +54,29 @@ func (c *compiler) addObject(f *form, o *object) {
 	f.records = append(f.records, r)
 }
 
-func (c *compiler) closes(o *object) bool {
-	return c.Arguments && o.lists && !o.open && len(o.witnesses) == 0 && o.min <= len(o.properties)
+// closed applies [Options.Arguments] to the alternatives for an object. One that exists only with
+// a member that it does not declare is dropped, unless that would leave none.
+func (c *compiler) closed(objects []*object) []*object {
+	if !c.Arguments {
+		return objects
+	}
+	var kept []*object
+	for _, o := range objects {
+		if !o.lists || o.open {
+			kept = append(kept, o)
+			continue
+		}
+		shut := *o
+		shut.properties = slices.DeleteFunc(slices.Clone(o.properties), func(p property) bool { return !p.declared })
+		shut.rules, shut.index = noOthers, nil
+		if len(o.witnesses) == 0 && shut.required() == o.required() && o.min <= len(shut.properties) {
+			kept = append(kept, &shut)
+		}
+	}
+	if len(kept) == 0 {
+		return objects
+	}
+	return kept
 }
 
 // regions splits all names into classes that the same rules cover. It leaves out those that

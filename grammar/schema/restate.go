@@ -29,7 +29,8 @@ func restate(doc *document, n *node, only TypeSet) any {
 	r := restater{doc: doc, numbers: map[*place]int{}}
 	defs := dict{}
 	root := dict{"$defs": defs, "allOf": []any{r.node(n)}, "type": anys(only.names())}
-	for i := 0; i < len(r.targets); i++ {
+	for len(defs) < len(r.targets) { // Restating one may find more.
+		i := len(defs)
 		defs[strconv.Itoa(i)] = r.schema(r.targets[i])
 	}
 	return root

@@ -15,7 +15,7 @@ func (c *compiler) solve(n *node) *shape {
 	case n.shape == nil && n.op == opSource:
 		n.shape = c.solve(c.formula(n))
 		if !c.Strict && n.shape.isEmpty() {
-			n.shape = everything.noting(note{origin{n.at, "schema"}, unsatisfiable, AnyType})
+			n.shape = everything.noting(note{n.origin, unsatisfiable, AnyType})
 		}
 	case n.shape == nil:
 		n.shape = c.combine(everything, n)

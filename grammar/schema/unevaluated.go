@@ -23,6 +23,8 @@ func (c *compiler) unevaluated(from origin, others *node) *node {
 	c.evaluate(e, from.at, false)
 	concerns, s := keywords[from.keyword].concerns, *everything
 	switch {
+	case c.work > maxWork:
+		return c.loose(from, concerns, errTooLarge.Error())
 	case e.all[concerns]:
 	case concerns == Array:
 		rest := c.or(from, append(e.contained, others)...)

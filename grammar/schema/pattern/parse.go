@@ -4,9 +4,12 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"unicode/utf8"
+
+	"tcserve/grammar"
 )
 
 // A Reading settles the cases on which validators disagree.
@@ -180,6 +183,9 @@ func (p *parser) atom() *Language {
 
 func (p *parser) classOf(b bracket) *Language {
 	if p.fold {
+		if slices.ContainsFunc(b.chars, func(r grammar.Range) bool { return r.Hi >= utf8.RuneSelf }) {
+			return p.fail("it ignores case outside ASCII")
+		}
 		b.chars = union(b.chars).foldCase()
 	}
 	if r, ok := b.char(); ok && !b.negated {

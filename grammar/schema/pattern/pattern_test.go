@@ -42,7 +42,7 @@ func TestRefusals(t *testing.T) {
 	for source, want := range map[string]string{
 		`(a`: "unmatched (", `a)`: "unmatched )", `[a`: "ends too soon", `a\`: "ends too soon", `*a`: "nothing to repeat",
 		`a{2,1}`: "bad count", `[b-a]`: "backwards", `(a)\1`: "backreference", `(?<=a)b`: "lookbehind", `\bword`: "word boundary",
-		`[[:alpha:]]`: "POSIX", `\p{Nope}`: "unknown property", `\ud800`: "not a character", `((?=a)b)*`: "repeats",
+		`(?i)[^é]`: "ignores case", `[[:alpha:]]`: "POSIX", `\p{Nope}`: "unknown property", `\ud800`: "not a character", `((?=a)b)*`: "repeats",
 		strings.Repeat("(", 1000): "nests", `((^a){99}){99}`: "repeats",
 	} {
 		if _, err := Parse(source, Narrow); err == nil || !strings.Contains(err.Error(), want) {
