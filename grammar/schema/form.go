@@ -108,13 +108,12 @@ func (c *compiler) addNumbers(f *form, set number.Set) {
 func (c *compiler) languages(f *form, texts []*text, concerns TypeSet) []*pattern.Language {
 	var languages []*pattern.Language
 	for _, t := range texts {
-		l := t.language()
-		empty, err := c.isEmpty(l)
+		l, err := c.spell(t)
 		if err != nil {
 			f.loosen(origin{f.node.at, "pattern"}, concerns, "it is too intricate, with what stands beside it")
 			l = pattern.Any.Within(t.min, t.max)
 		}
-		if !empty {
+		if l != nil {
 			languages = append(languages, l)
 		}
 	}

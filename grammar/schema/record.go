@@ -104,8 +104,8 @@ func (c *compiler) regions(f *form, rules []rule) []rule {
 func (c *compiler) hasNames(names *node) bool {
 	s := c.solve(names)
 	return len(s.words) > 0 || slices.ContainsFunc(s.texts, func(t *text) bool {
-		empty, _ := c.isEmpty(t.language())
-		return !empty
+		l, err := c.spell(t)
+		return l != nil || err != nil
 	})
 }
 

@@ -36,12 +36,24 @@ func (c *compiler) hasWord(s *shape, word string) bool {
 	return slices.Contains(s.words, word) || slices.ContainsFunc(s.texts, func(t *text) bool { return c.textHas(t, word) })
 }
 
-func (t *text) language() *pattern.Language {
+// spell returns t's strings, or nil if there are none. It adds one condition at a time, so that
+// it stops at the first contradiction or once the budget is spent. Lengths multiply states, and go last.
+func (c *compiler) spell(t *text) (*pattern.Language, error) {
 	l := pattern.Any
-	for _, m := range t.match {
-		l = pattern.And(l, m)
+	for i := range len(t.match) + 2 {
+		switch {
+		case i < len(t.match):
+			l = pattern.And(l, t.match[i])
+		case i == len(t.match):
+			l = pattern.Minus(l, pattern.Or(t.avoid...))
+		default:
+			l = l.Within(t.min, t.max)
+		}
+		if empty, err := c.isEmpty(l); empty || err != nil {
+			return nil, err
+		}
 	}
-	return pattern.Minus(l.Within(t.min, t.max), pattern.Or(t.avoid...))
+	return l, nil
 }
 
 func (c *compiler) meetTexts(a, b *text) []*text {
