@@ -14,12 +14,24 @@ type Backend interface {
 	// Prepare does all that can refuse a request, so that a refusal can have its own
 	// HTTP status. A refusal is an [*Error]. A turn that is never run holds nothing.
 	Prepare(ctx context.Context, request *Request) (Turn, error)
+	// Tokenize returns the tokens of a text.
+	Tokenize(text string, o TokenizeOptions) ([]int32, error)
+	// Detokenize returns the bytes of each token, which may be part of a character.
+	Detokenize(tokens []int32) ([]string, error)
+}
+
+// TokenizeOptions say how a text becomes tokens.
+type TokenizeOptions struct {
+	Start   bool // Begin with the model's first token, if its prompts do.
+	Control bool // The spelling of a control token becomes that token.
 }
 
 // A Turn is an accepted request.
 type Turn interface {
 	// Model returns the real name of the model that will answer.
 	Model() string
+	// PromptTokens returns the length of the whole prompt.
+	PromptTokens() int
 	// Run generates the reply, once. The sequence ends with a [Done] event or an error.
 	// Leaving it early, or cancelling ctx, stops the work.
 	Run(ctx context.Context) iter.Seq2[Event, error]
@@ -29,4 +41,8 @@ type Turn interface {
 type Model struct {
 	Name   string
 	Window int // The most tokens that a prompt and its reply may hold together.
+
+	Architecture string // As its file names it.
+	Bytes        int64  // The size of its file.
+	Thinks       bool
 }

@@ -7,6 +7,7 @@ type Error struct {
 	Kind    ErrorKind
 	Field   string // The request field at fault, in Chat Completions' spelling; may be empty.
 	Message string // A whole sentence that names the cause.
+	Tokens  int    // Of Overflow: the length of the prompt.
 }
 
 func (e *Error) Error() string { return e.Message }
@@ -34,5 +35,5 @@ func Invalidf(field, format string, args ...any) *Error {
 // NewOverflow returns the error for a prompt that does not fit. Clients recognise this
 // wording, and answer it by compacting their history.
 func NewOverflow(tokens, most int) *Error {
-	return &Error{Kind: Overflow, Field: "messages", Message: fmt.Sprintf("prompt is too long: %d tokens > %d maximum", tokens, most)}
+	return &Error{Kind: Overflow, Field: "messages", Tokens: tokens, Message: fmt.Sprintf("prompt is too long: %d tokens > %d maximum", tokens, most)}
 }

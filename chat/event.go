@@ -66,6 +66,7 @@ type Reply struct {
 
 	reasoning, text, arguments strings.Builder
 	calls                      []Call
+	ended                      int // How many of the calls are whole.
 }
 
 // Add folds in the next event.
@@ -82,6 +83,7 @@ func (r *Reply) Add(e Event) {
 		r.arguments.WriteString(e.Text)
 		r.calls[len(r.calls)-1].Arguments = r.arguments.String()
 	case CallEnd:
+		r.ended = len(r.calls)
 	case TokenLogprob:
 		r.Logprobs = append(r.Logprobs, *e.Logprob)
 	case Done:
@@ -94,3 +96,6 @@ func (r *Reply) Add(e Event) {
 func (r *Reply) Message() Message {
 	return Message{Role: Assistant, Text: r.text.String(), Reasoning: r.reasoning.String(), Calls: r.calls}
 }
+
+// WholeCalls returns the calls so far that were not cut short.
+func (r *Reply) WholeCalls() []Call { return r.calls[:r.ended] }

@@ -8,6 +8,8 @@ package chat
 type Request struct {
 	Model    string
 	Messages []Message
+	// Raw, if set, replaces the messages and tools. The whole reply is then text.
+	Raw *RawPrompt
 
 	Tools      []Tool
 	ToolChoice ToolChoice
@@ -26,6 +28,13 @@ type Request struct {
 
 	Logprobs    bool
 	TopLogprobs int
+}
+
+// A RawPrompt is a prompt that the client has laid out itself, as text or else as tokens.
+// Control tokens that the text spells are real.
+type RawPrompt struct {
+	Text   string
+	Tokens []int32
 }
 
 // A Role says who wrote a message.
@@ -66,6 +75,16 @@ type Tool struct {
 	Description string
 	Parameters  JSON // A JSON Schema; absent for a tool without arguments.
 	Strict      bool // Enforce value constraints as well as the structure.
+	// Unlisted keeps a tool out of the prompt's list, because a message defines it.
+	Unlisted bool
+	// Input, if set, is the grammar of the tool's only argument, which is a string.
+	Input *InputGrammar
+}
+
+// An InputGrammar is the source of a grammar for a string.
+type InputGrammar struct {
+	Regex  bool // It is a regular expression. Otherwise it is in Lark.
+	Source string
 }
 
 // A ToolChoice says whether the reply calls tools, and which. All of a request's tools

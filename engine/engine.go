@@ -9,6 +9,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"os"
 	"sync/atomic"
 
 	"tcserve/chat"
@@ -17,6 +18,7 @@ import (
 	"tcserve/engine/scheduler"
 	"tcserve/llama"
 	"tcserve/turn"
+	"tcserve/vocab"
 )
 
 // maxRequests bounds the requests that run or wait. Agents send bursts of about 25.
@@ -41,6 +43,8 @@ type Options struct {
 type Engine struct {
 	model     *Model
 	info      Info
+	listing   chat.Model
+	opening   []vocab.Token // What the model's tokenizer puts before a prompt.
 	planner   *turn.Planner
 	scheduler *scheduler.Scheduler
 	store     *disk.Store
@@ -89,6 +93,10 @@ func (e *Engine) start(o Options, host hardware) error {
 		return err
 	}
 	e.info.Template = e.planner.Describe()
+	e.listing = e.describeModel(o.Path)
+	if bos, added := e.model.llama.BOS(); added && bos >= 0 {
+		e.opening = []vocab.Token{bos}
+	}
 
 	layers := e.model.layers()
 	e.scheduler, err = scheduler.Start(scheduler.Config{
@@ -135,8 +143,17 @@ func (e *Engine) Close() {
 func (e *Engine) Info() Info { return e.info }
 
 // Models implements [chat.Backend].
-func (e *Engine) Models() []chat.Model {
-	return []chat.Model{{Name: e.info.Name, Window: e.info.Memory.Window}}
+func (e *Engine) Models() []chat.Model { return []chat.Model{e.listing} }
+
+func (e *Engine) describeModel(path string) chat.Model {
+	m := chat.Model{
+		Name: e.info.Name, Window: e.info.Memory.Window,
+		Architecture: e.model.llama.Metadata("general.architecture"), Thinks: e.info.Template.Thinking != "",
+	}
+	if file, err := os.Stat(path); err == nil {
+		m.Bytes = file.Size()
+	}
+	return m
 }
 
 // Health implements [chat.Backend].

@@ -24,6 +24,8 @@ type run struct {
 
 func (r *run) Model() string { return r.engine.info.Name }
 
+func (r *run) PromptTokens() int { return len(r.turn.Prompt) }
+
 func (r *run) Run(ctx context.Context) iter.Seq2[chat.Event, error] {
 	return func(yield func(chat.Event, error) bool) {
 		ctx, cancel := context.WithCancel(ctx)

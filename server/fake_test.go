@@ -32,9 +32,33 @@ type fake struct {
 
 func says(steps ...any) *fake { return &fake{steps: steps} }
 
-func (f *fake) Models() []chat.Model { return []chat.Model{{Name: f.Model(), Window: 40960}} }
-func (f *fake) Health() error        { return f.unhealthy }
-func (f *fake) Model() string        { return "real/name" }
+func (f *fake) Models() []chat.Model {
+	return []chat.Model{{Name: f.Model(), Window: 40960, Architecture: "qwen35", Thinks: true}}
+}
+
+// Tokenize makes each byte a token, after a start token of zero.
+func (f *fake) Tokenize(text string, o chat.TokenizeOptions) ([]int32, error) {
+	var tokens []int32
+	if o.Start {
+		tokens = append(tokens, 0)
+	}
+	for _, b := range []byte(text) {
+		tokens = append(tokens, int32(b))
+	}
+	return tokens, nil
+}
+
+func (f *fake) Detokenize(tokens []int32) ([]string, error) {
+	var pieces []string
+	for _, t := range tokens {
+		pieces = append(pieces, string([]byte{byte(t)}))
+	}
+	return pieces, nil
+}
+
+func (f *fake) PromptTokens() int { return 30 }
+func (f *fake) Health() error     { return f.unhealthy }
+func (f *fake) Model() string     { return "real/name" }
 
 func (f *fake) Prepare(_ context.Context, request *chat.Request) (chat.Turn, error) {
 	if request.Model == "panic" {

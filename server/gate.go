@@ -38,7 +38,7 @@ func newGate(o Options) *gate {
 // withKey lets through only requests that carry the API key, if there is one.
 func (g *gate) withKey(next wire.Handler) wire.Handler {
 	return func(w http.ResponseWriter, r *http.Request) error {
-		if g.key == "" || g.isKey(bearerToken(r)) || g.isKey(r.Header.Get("X-Api-Key")) {
+		if g.key == "" || slices.ContainsFunc(offeredKeys(r), g.isKey) {
 			return next(w, r)
 		}
 		w.Header().Set("WWW-Authenticate", "Bearer")
@@ -50,6 +50,11 @@ func (g *gate) withKey(next wire.Handler) wire.Handler {
 func (g *gate) isKey(offered string) bool {
 	got, want := sha256.Sum256([]byte(offered)), sha256.Sum256([]byte(g.key))
 	return subtle.ConstantTimeCompare(got[:], want[:]) == 1
+}
+
+// offeredKeys looks wherever the clients of any API put their key.
+func offeredKeys(r *http.Request) []string {
+	return []string{bearerToken(r), r.Header.Get("X-Api-Key"), r.Header.Get("X-Goog-Api-Key"), r.URL.Query().Get("key")}
 }
 
 func bearerToken(r *http.Request) string {

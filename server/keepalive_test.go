@@ -63,7 +63,7 @@ func TestLongWholeReplyKeepsItsConnection(t *testing.T) {
 		if waited := time.Since(start); waited != 10*time.Second || response.Header.Get("Content-Type") != "application/json" {
 			t.Errorf("got %v after %v", response.Header, waited)
 		}
-		if body, _ := io.ReadAll(response.Body); !strings.HasPrefix(string(body), strings.Repeat("\n", 30)+"{") {
+		if body, _ := io.ReadAll(response.Body); !strings.HasPrefix(string(body), strings.Repeat(" ", 30)+"{") {
 			t.Errorf("body = %q", body)
 		}
 		if got, err := s.sdk().Chat.Completions.New(t.Context(), helloParams); err != nil || got.Choices[0].Message.Content != "AB" {

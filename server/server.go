@@ -6,13 +6,10 @@
 package server
 
 import (
-	"fmt"
-	"maps"
 	"net/http"
-	"slices"
-	"strings"
 
 	"tcserve/chat"
+	"tcserve/server/anthropic"
 	"tcserve/server/openai"
 	"tcserve/server/wire"
 )
@@ -32,67 +29,29 @@ type Options struct {
 
 // New returns the handler of all routes.
 func New(backend chat.Backend, o Options) http.Handler {
-	s := &server{mux: http.NewServeMux(), gate: newGate(o)}
-	api := openai.New(backend)
-	s.mount(api, s.gate.withKey)
-
-	s.mount(wire.API{Shape: api.Shape, Routes: []wire.Route{
+	g := newGate(o)
+	first := openai.New(backend)
+	open := wire.API{Shape: first.Shape, Subtree: "/", Routes: []wire.Route{
 		{Method: http.MethodGet, Path: "/health", Handle: health(backend)},
 		{Method: http.MethodGet, Path: "/v1/health", Handle: health(backend)},
-	}}, func(open wire.Handler) wire.Handler { return open })
-
-	s.handle("/", api.Shape, notFound)
-	return s.mux
-}
-
-type server struct {
-	mux  *http.ServeMux
-	gate *gate
-}
-
-func (s *server) mount(api wire.API, protect func(wire.Handler) wire.Handler) {
-	paths := map[string]map[string]wire.Handler{}
-	for _, route := range api.Routes {
-		if paths[route.Path] == nil {
-			paths[route.Path] = map[string]wire.Handler{}
-		}
-		paths[route.Path][route.Method] = route.Handle
-		if route.Method == http.MethodGet {
-			paths[route.Path][http.MethodHead] = route.Handle
-		}
+	}}
+	paths := routeTable{}
+	paths.add(open, func(handler wire.Handler) wire.Handler { return handler })
+	for _, api := range []wire.API{first, anthropic.New(backend)} {
+		paths.add(api, g.withKey)
 	}
-	for path, methods := range paths {
-		s.handle(path, api.Shape, protect(byMethod(methods, api.Shape)))
+
+	mux := http.NewServeMux()
+	for path, endpoints := range paths {
+		mux.HandleFunc(path, func(w http.ResponseWriter, r *http.Request) {
+			e := choose(endpoints, r)
+			w = withDeadlines(w, r)
+			if err := wire.Contain(func() error { return g.withTrustedCaller(withBodyLimit(e.Handle))(w, r) }); err != nil {
+				wire.WriteError(w, e.shape, err)
+			}
+		})
 	}
-}
-
-// handle serves a path, behind the checks and limits that every request meets.
-func (s *server) handle(path string, shape wire.ErrorShape, handler wire.Handler) {
-	handler = s.gate.withTrustedCaller(withBodyLimit(handler))
-	s.mux.HandleFunc(path, func(w http.ResponseWriter, r *http.Request) {
-		w = withDeadlines(w, r)
-		if err := wire.Contain(func() error { return handler(w, r) }); err != nil {
-			wire.WriteError(w, shape, err)
-		}
-	})
-}
-
-// byMethod does what [http.ServeMux] would, but refuses in JSON.
-func byMethod(methods map[string]wire.Handler, shape wire.ErrorShape) wire.Handler {
-	allowed := strings.Join(slices.Sorted(maps.Keys(methods)), ", ")
-	return func(w http.ResponseWriter, r *http.Request) error {
-		if handler, ok := methods[r.Method]; ok {
-			return handler(w, r)
-		}
-		w.Header().Set("Allow", allowed)
-		message := fmt.Sprintf("%s takes %s, not %s", wire.Quote(r.URL.Path), allowed, wire.Quote(r.Method))
-		wire.WriteJSON(w, http.StatusMethodNotAllowed, shape(&chat.Error{Kind: chat.Invalid, Message: message}))
-		return nil
-	}
-}
-
-func notFound(_ http.ResponseWriter, r *http.Request) error {
-	return &chat.Error{Kind: chat.NotFound, Message: "there is no route " + wire.Quote(r.URL.Path)}
+	return mux
 }
 
 func health(backend chat.Backend) wire.Handler {

@@ -50,3 +50,17 @@ func (b *loadingBackend) Prepare(ctx context.Context, request *chat.Request) (ch
 	}
 	return nil, errLoading
 }
+
+func (b *loadingBackend) Tokenize(text string, o chat.TokenizeOptions) ([]int32, error) {
+	if e := b.engine.Load(); e != nil {
+		return e.Tokenize(text, o)
+	}
+	return nil, errLoading
+}
+
+func (b *loadingBackend) Detokenize(tokens []int32) ([]string, error) {
+	if e := b.engine.Load(); e != nil {
+		return e.Detokenize(tokens)
+	}
+	return nil, errLoading
+}

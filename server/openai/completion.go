@@ -2,10 +2,10 @@ package openai
 
 import (
 	"crypto/rand"
-	"strings"
 	"time"
 
 	"tcserve/chat"
+	"tcserve/server/wire"
 )
 
 // A head is what a completion and all of its chunks start with.
@@ -99,43 +99,10 @@ func newUsage(u chat.Usage) *usage {
 }
 
 type logprobs struct {
-	Content []tokenLogprob  `json:"content"`
-	Refusal *[]tokenLogprob `json:"refusal"`
+	Content []wire.TokenLogprob  `json:"content"`
+	Refusal *[]wire.TokenLogprob `json:"refusal"`
 }
-
-type tokenLogprob struct {
-	logprob
-	Top []logprob `json:"top_logprobs"`
-}
-
-type logprob struct {
-	Token string  `json:"token"`
-	Value float64 `json:"logprob"`
-	Bytes []int   `json:"bytes"`
-}
-
-// leastLogprob is OpenAI's stand-in for minus infinity, which JSON lacks.
-const leastLogprob = -9999
 
 func newLogprobs(tokens []chat.Logprob) *logprobs {
-	out := &logprobs{}
-	for _, token := range tokens {
-		entry := tokenLogprob{logprob: newLogprob(token)}
-		for _, other := range token.Top {
-			entry.Top = append(entry.Top, newLogprob(other))
-		}
-		out.Content = append(out.Content, entry)
-	}
-	return out
-}
-
-func newLogprob(l chat.Logprob) logprob {
-	out := logprob{Token: strings.ToValidUTF8(l.Token, "\uFFFD"), Value: leastLogprob}
-	if l.Value > leastLogprob {
-		out.Value = l.Value
-	}
-	for _, b := range []byte(l.Token) {
-		out.Bytes = append(out.Bytes, int(b))
-	}
-	return out
+	return &logprobs{Content: wire.NewLogprobs(tokens)}
 }

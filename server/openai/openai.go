@@ -39,12 +39,12 @@ func (h handlers) complete(w http.ResponseWriter, r *http.Request) error {
 	}
 	head := newHead(turn.Model())
 	if how.stream {
-		wire.Stream(w, r, turn, &chunker{head: head, includeUsage: how.includeUsage})
+		wire.Stream(w, r, turn, wire.ServerSentEvents, &chunker{head: head, includeUsage: how.includeUsage})
 		return nil
 	}
-	return wire.Fold(w, r, turn, errorBody, func(reply *chat.Reply) any {
+	return wire.Fold(w, r, turn, errorBody, wire.FromReply(func(reply *chat.Reply) any {
 		return newCompletion(head, reply, request.Logprobs)
-	})
+	}))
 }
 
 type apiError struct {
@@ -64,16 +64,9 @@ var errorCodes = map[chat.ErrorKind]string{
 }
 
 func errorBody(e *chat.Error) any {
-	body := apiError{Message: e.Message, Type: "invalid_request_error", Param: orNull(e.Field), Code: orNull(errorCodes[e.Kind])}
+	body := apiError{Message: e.Message, Type: "invalid_request_error", Param: wire.OrNull(e.Field), Code: wire.OrNull(errorCodes[e.Kind])}
 	if e.Kind == chat.Internal || e.Kind == chat.Unavailable {
 		body.Type = "server_error"
 	}
 	return map[string]apiError{"error": body}
-}
-
-func orNull(s string) *string {
-	if s == "" {
-		return nil
-	}
-	return &s
 }

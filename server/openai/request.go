@@ -31,25 +31,22 @@ func readRequest(body wire.Field) *chat.Request {
 	request := &chat.Request{
 		Model:             body.Get("model").Text(),
 		Messages:          readMessages(body.Get("messages")),
-		Tools:             readTools(body.Get("tools")),
-		ToolChoice:        readToolChoice(body.Get("tool_choice")),
+		Tools:             wire.Functions(body.Get("tools")),
+		ToolChoice:        wire.FunctionChoice(body.Get("tool_choice")),
 		SingleCall:        !body.Get("parallel_tool_calls").BoolOr(true),
 		PromptTools:       wire.OneOf(body.Get("tool_format"), "native", "prompted") == "prompted",
 		Answer:            readAnswer(body),
 		Thinking:          readThinking(body),
 		TemplateVariables: body.Get("chat_template_kwargs").Object(),
-		Sampling:          readSampling(body),
-		MaxTokens:         readMaxTokens(body.FirstOf("max_completion_tokens", "max_tokens", "n_predict")),
-		Stop:              readStop(body.Get("stop")),
+		Sampling:          wire.Sampling(body),
+		MaxTokens:         wire.TokenLimit(body.FirstOf("max_completion_tokens", "max_tokens", "n_predict")),
+		Stop:              wire.Stops(body.Get("stop")),
 	}
-	request.Logprobs, request.TopLogprobs = readLogprobs(body)
+	request.Logprobs, request.TopLogprobs = wire.Logprobs(body)
 	refuseUnsupported(body, request)
 	body.Ignore(inconsequential...)
 	return request
 }
-
-// anyObject is the schema of JSON mode.
-var anyObject = chat.MustParseJSON(`{"type":"object"}`)
 
 func readAnswer(body wire.Field) chat.Answer {
 	answer := readResponseFormat(body.Get("response_format"))
@@ -79,7 +76,7 @@ func readResponseFormat(format wire.Field) chat.Answer {
 		return chat.Answer{Schema: schema.Object(), Strict: format.Get("strict").BoolOr(true)}
 	}
 	if kind == "json_object" {
-		return chat.Answer{Schema: anyObject}
+		return chat.Answer{Schema: wire.AnyObject}
 	}
 	named := format.Get("json_schema").Required()
 	named.Ignore("name", "description")

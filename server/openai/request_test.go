@@ -13,6 +13,7 @@ import (
 	sdk "github.com/openai/openai-go/v3"
 
 	"tcserve/chat"
+	"tcserve/server/wire"
 )
 
 // with returns a small request with more fields, which may replace its messages.
@@ -58,7 +59,7 @@ var accepted = map[string]chat.Request{
 	`"tool_choice":{"type":"allowed_tools","allowed_tools":{"mode":"auto","tools":[]}}`:              {ToolChoice: chat.ToolChoice{Mode: chat.ToolsNone}},
 
 	`"response_format":{"type":"text"},"grammar":"root ::= [a]"`:                                        {Answer: chat.Answer{Grammar: "root ::= [a]"}},
-	`"response_format":{"type":"json_object"},"grammar":""`:                                             {Answer: chat.Answer{Schema: anyObject}},
+	`"response_format":{"type":"json_object"},"grammar":""`:                                             {Answer: chat.Answer{Schema: wire.AnyObject}},
 	`"response_format":{"type":"json_schema","json_schema":{"name":"n","schema":{"z":1.50,"a":[]}}}`:    {Answer: chat.Answer{Schema: schema}},
 	`"response_format":{"type":"json_schema","json_schema":{"strict":true,"schema":{"z":1.50,"a":[]}}}`: {Answer: chat.Answer{Schema: schema, Strict: true}},
 	`"response_format":{"type":"json_object","schema":{"z":1.50,"a":[]}}`:                               {Answer: chat.Answer{Schema: schema, Strict: true}},

@@ -2,7 +2,6 @@ package openai
 
 import (
 	"cmp"
-	"math"
 
 	"tcserve/chat"
 	"tcserve/server/wire"
@@ -11,14 +10,9 @@ import (
 // readThinking takes each server's spelling of the same three settings. Where two spellings
 // disagree, the one that is listed first wins.
 func readThinking(body wire.Field) chat.Thinking {
-	var think chat.Thinking // Ollama's is a switch or an effort.
-	if field := body.Get("think"); field.Kind() == chat.String {
-		think.Effort = wire.OneOf(field, chat.Efforts...)
-	} else {
-		think.Enabled = field.Bool()
-	}
-	reasoning := body.Get("reasoning") // OpenRouter's.
-	thinking := body.Get("thinking")   // Anthropic's and DeepSeek's.
+	think := wire.Think(body.Get("think")) // Ollama's.
+	reasoning := body.Get("reasoning")     // OpenRouter's.
+	thinking := body.Get("thinking")       // Anthropic's and DeepSeek's.
 	return chat.Thinking{
 		Enabled: cmp.Or(
 			enabledInTemplate(body.Get("chat_template_kwargs")),
@@ -33,9 +27,9 @@ func readThinking(body wire.Field) chat.Thinking {
 			wire.OneOf(reasoning.Get("effort"), chat.Efforts...),
 		),
 		Budget: cmp.Or(
-			readBudget(body.FirstOf("thinking_budget_tokens", "reasoning_budget_tokens", "thinking_token_budget", "thinking_budget")),
-			readBudget(reasoning.Get("max_tokens")),
-			readBudget(thinking.Get("budget_tokens")),
+			wire.Budget(body.FirstOf("thinking_budget_tokens", "reasoning_budget_tokens", "thinking_token_budget", "thinking_budget")),
+			wire.Budget(reasoning.Get("max_tokens")),
+			wire.Budget(thinking.Get("budget_tokens")),
 		),
 	}
 }
@@ -56,13 +50,4 @@ func enabledByType(kind wire.Field) *bool {
 		return nil
 	}
 	return new(name == "enabled")
-}
-
-// readBudget takes -1 for as much as still leaves room to answer.
-func readBudget(field wire.Field) *int {
-	budget := field.Int(-1, math.MaxInt32)
-	if budget != nil && *budget == -1 {
-		return new(math.MaxInt32)
-	}
-	return budget
 }

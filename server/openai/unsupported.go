@@ -114,7 +114,7 @@ func refuseUnsupported(body wire.Field, request *chat.Request) {
 }
 
 func hasPenalty(s chat.Sampling) bool {
-	return orZero(s.PresencePenalty) != 0 || orZero(s.FrequencyPenalty) != 0 || s.RepeatPenalty != nil && *s.RepeatPenalty != 1
+	return wire.OrZero(s.PresencePenalty) != 0 || wire.OrZero(s.FrequencyPenalty) != 0 || s.RepeatPenalty != nil && *s.RepeatPenalty != 1
 }
 
 // refuseOtherEnding accepts vLLM's two switches where they ask for what happens anyway.

@@ -23,12 +23,16 @@ import (
 type API struct {
 	Routes []Route
 	Shape  ErrorShape
+	// Subtree, if set, is the path under which an unknown route is refused in this API's shape.
+	Subtree string
 }
 
 // A Route is one endpoint. Path is a pattern of [http.ServeMux].
 type Route struct {
 	Method, Path string
 	Handle       Handler
+	// When, if set, picks the requests that this route takes from another with the same path.
+	When func(*http.Request) bool
 }
 
 // A Handler answers a request, or writes nothing and returns the reason.
@@ -48,13 +52,16 @@ var statuses = map[chat.ErrorKind]int{
 	chat.Unavailable:  http.StatusServiceUnavailable,
 }
 
+// Status returns the HTTP status of a failure.
+func Status(e *chat.Error) int { return statuses[e.Kind] }
+
 // WriteError answers with a failure's status, and its body in the given shape.
 func WriteError(w http.ResponseWriter, shape ErrorShape, err error) {
 	failure := explain(err)
 	if failure.Kind == chat.Unavailable {
 		w.Header().Set("Retry-After", "1")
 	}
-	WriteJSON(w, statuses[failure.Kind], shape(failure))
+	WriteJSON(w, Status(failure), shape(failure))
 }
 
 // WriteJSON answers with a status and a JSON body.

@@ -24,20 +24,32 @@ const maxBodyTokens = 1_000_000
 // ErrTooLarge refuses a body of more than [MaxBodyBytes].
 var ErrTooLarge = &chat.Error{Kind: chat.TooLarge, Message: fmt.Sprintf("the request body is over the limit of %d MiB", MaxBodyBytes>>20)}
 
-// DecodeRequest reads a JSON object and has translate turn it into a request. It returns the
-// first fault that translate met, and logs the fields that translate never asked for.
-func DecodeRequest(r io.Reader, translate func(body Field) *chat.Request) (*chat.Request, error) {
+// Decode reads a JSON object and hands it to read. It returns the first fault that read met,
+// and logs the fields that read never asked for.
+func Decode(r io.Reader, read func(body Field)) error {
 	value, err := readObject(r)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	body := newRoot(value)
-	request := translate(body)
-	if err := *body.fault; err != nil {
+	read(body)
+	if *body.fault == nil {
+		body.usage.logUnknown("")
+	}
+	return *body.fault
+}
+
+// DecodeRequest is [Decode] for a body that translate turns into a request. It then allows for
+// the habits of agent clients, which are the same whichever API they use.
+func DecodeRequest(r io.Reader, translate func(body Field) *chat.Request) (*chat.Request, error) {
+	var request *chat.Request
+	if err := Decode(r, func(body Field) { request = translate(body) }); err != nil {
 		return nil, err
 	}
-	body.usage.logUnknown("")
 	request.Messages = withoutBillingLine(request.Messages)
+	if isErrand(request) {
+		request.Thinking = NoThought()
+	}
 	return request, nil
 }
 

@@ -33,6 +33,21 @@ func (f *Frames) RawData(line []byte) {
 	f.pending.WriteString("\n\n")
 }
 
+// Event adds a server-sent event that has a name, and holds a JSON value.
+func (f *Frames) Event(name string, body any) {
+	f.pending.WriteString("event: " + name + "\n")
+	f.Data(body)
+}
+
+// Blank adds the end of a server-sent event that has no lines.
+func (f *Frames) Blank() { f.pending.WriteString("\n\n") }
+
+// Line adds a JSON value on a line of its own.
+func (f *Frames) Line(body any) {
+	f.pending.Write(marshal(body))
+	f.pending.WriteByte('\n')
+}
+
 func (f *Frames) send(w http.ResponseWriter) (bool, error) {
 	if f.pending.Len() == 0 {
 		return false, nil
@@ -43,15 +58,24 @@ func (f *Frames) send(w http.ResponseWriter) (bool, error) {
 	return true, http.NewResponseController(w).Flush()
 }
 
+// A Framing is the content type of a stream.
+type Framing string
+
+// The framings.
+const (
+	ServerSentEvents Framing = "text/event-stream"
+	JSONLines        Framing = "application/x-ndjson"
+)
+
 // Stream runs a turn and sends its events as they come. The headers go out at once, before
 // the turn waits for its place or reads its prompt.
-func Stream(w http.ResponseWriter, r *http.Request, turn chat.Turn, encoder Encoder) {
-	w.Header().Set("Content-Type", "text/event-stream")
+func Stream(w http.ResponseWriter, r *http.Request, turn chat.Turn, framing Framing, encoder Encoder) {
+	w.Header().Set("Content-Type", string(framing))
 	w.Header().Set("Cache-Control", "no-cache")
 	w.Header().Set("X-Accel-Buffering", "no") // Or nginx holds the stream back.
 	s := &stream{w: w, encoder: encoder}
 	encoder.Begin(&s.frames)
-	if _, err := s.flush(); err != nil {
+	if _, err := s.frames.pending.WriteTo(w); err != nil || http.NewResponseController(w).Flush() != nil {
 		return
 	}
 	if err := Contain(func() error { return relay(r.Context(), turn, s) }); err != nil {

@@ -1,4 +1,4 @@
-package openai
+package wire
 
 import (
 	"math"
@@ -6,22 +6,22 @@ import (
 	"strconv"
 
 	"tcserve/chat"
-	"tcserve/server/wire"
 )
 
 // OpenAI's own limits.
 const (
 	maxBias        = 100
-	maxTopLogprobs = 20
+	MaxTopLogprobs = 20
 )
 
-func readSampling(body wire.Field) chat.Sampling {
+// Sampling reads the settings that most APIs name as OpenAI and llama-server do.
+func Sampling(body Field) chat.Sampling {
 	return chat.Sampling{
 		Temperature:      body.Get("temperature").Float(0, 2),
 		TopP:             body.Get("top_p").Float(0, 1),
 		TopK:             body.Get("top_k").Int(-1, math.MaxInt32),
 		MinP:             body.Get("min_p").Float(0, 1),
-		Seed:             readSeed(body.Get("seed")),
+		Seed:             Seed(body.Get("seed")),
 		PresencePenalty:  body.Get("presence_penalty").Float(-2, 2),
 		FrequencyPenalty: body.Get("frequency_penalty").Float(-2, 2),
 		RepeatPenalty:    body.FirstOf("repeat_penalty", "repetition_penalty").Float(0.01, 100),
@@ -29,8 +29,8 @@ func readSampling(body wire.Field) chat.Sampling {
 	}
 }
 
-// readSeed takes -1 for a random seed, as llama-server and vLLM do.
-func readSeed(field wire.Field) *int64 {
+// Seed reads a seed. It takes -1 for a random seed, as llama-server and vLLM do.
+func Seed(field Field) *int64 {
 	if seed := field.Int64(); seed != nil && *seed != -1 {
 		return seed
 	}
@@ -38,15 +38,15 @@ func readSeed(field wire.Field) *int64 {
 }
 
 // readLogitBias takes OpenAI's object, or llama-server's list of pairs.
-func readLogitBias(field wire.Field) map[int32]float64 {
+func readLogitBias(field Field) map[int32]float64 {
 	if !field.IsSet() {
 		return nil
 	}
 	biases := map[int32]float64{}
-	add := func(token string, bias wire.Field) {
+	add := func(token string, bias Field) {
 		id, err := strconv.ParseInt(token, 10, 32)
 		if err != nil || id < 0 {
-			field.Refuse("%s is not a token id", wire.Quote(token))
+			field.Refuse("%s is not a token id", Quote(token))
 		}
 		biases[int32(id)] = readBias(bias)
 	}
@@ -67,15 +67,15 @@ func readLogitBias(field wire.Field) map[int32]float64 {
 }
 
 // readBias takes false for a ban, as llama-server does.
-func readBias(field wire.Field) float64 {
+func readBias(field Field) float64 {
 	if field.Kind() == chat.Bool && !field.JSON().IsTrue() {
 		return -maxBias
 	}
-	return orZero(field.Required().Float(-maxBias, maxBias))
+	return OrZero(field.Required().Float(-maxBias, maxBias))
 }
 
-// readMaxTokens takes -1 for no limit, as llama-server does.
-func readMaxTokens(field wire.Field) int {
+// TokenLimit reads the most tokens of a reply. It takes -1 for no limit, as llama-server does.
+func TokenLimit(field Field) int {
 	limit := field.Int64()
 	if limit == nil || *limit == -1 {
 		return 0
@@ -86,9 +86,9 @@ func readMaxTokens(field wire.Field) int {
 	return int(min(*limit, math.MaxInt32))
 }
 
-// readStop leaves out empty strings, which would end every reply before it began.
-func readStop(field wire.Field) []string {
-	items := []wire.Field{field}
+// Stops reads one stop string or several. It leaves out empty strings, which would end every reply before it began.
+func Stops(field Field) []string {
+	items := []Field{field}
 	if field.Kind() == chat.Array {
 		items = slices.Collect(field.Items())
 	}
@@ -101,18 +101,15 @@ func readStop(field wire.Field) []string {
 	return stops
 }
 
-func readLogprobs(body wire.Field) (wanted bool, top int) {
+// Logprobs reads whether log probabilities are wanted, and for how many other tokens.
+func Logprobs(body Field) (wanted bool, top int) {
 	field := body.Get("top_logprobs")
-	wanted, top = body.Get("logprobs").BoolOr(false), orZero(field.Int(0, maxTopLogprobs))
+	wanted, top = body.Get("logprobs").BoolOr(false), OrZero(field.Int(0, MaxTopLogprobs))
 	if top > 0 && !wanted {
 		field.Refuse("needs logprobs to be true")
 	}
 	return wanted, top
 }
 
-func orZero[T any](p *T) (value T) {
-	if p != nil {
-		value = *p
-	}
-	return value
-}
+// AnyObject is the schema of JSON mode.
+var AnyObject = chat.MustParseJSON(`{"type":"object"}`)

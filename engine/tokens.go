@@ -1,0 +1,29 @@
+package engine
+
+import (
+	"slices"
+
+	"tcserve/chat"
+	"tcserve/vocab"
+)
+
+// Tokenize implements [chat.Backend].
+func (e *Engine) Tokenize(text string, o chat.TokenizeOptions) ([]vocab.Token, error) {
+	tokens, err := catchTokenizer(func() ([]vocab.Token, error) { return e.model.Tokenize(text, o.Control), nil })
+	if err == nil && o.Start && (len(tokens) == 0 || !slices.Contains(e.opening, tokens[0])) {
+		tokens = slices.Concat(e.opening, tokens)
+	}
+	return tokens, err
+}
+
+// Detokenize implements [chat.Backend].
+func (e *Engine) Detokenize(tokens []vocab.Token) ([]string, error) {
+	pieces := make([]string, len(tokens))
+	for i, t := range tokens {
+		if t < 0 || int(t) >= e.model.Vocab.Len() {
+			return nil, chat.Invalidf("tokens", "%d is not one of the model's %d tokens", t, e.model.Vocab.Len())
+		}
+		pieces[i] = e.model.Vocab.Piece(t)
+	}
+	return pieces, nil
+}

@@ -1,0 +1,125 @@
+// Package anthropic speaks Anthropic's Messages API, as Claude Code uses it.
+//
+// It only translates. It runs none of Anthropic's server tools and gives no safeguards verdict,
+// and never answers as if it had.
+package anthropic
+
+import (
+	"cmp"
+	"net/http"
+	"time"
+
+	"tcserve/chat"
+	"tcserve/server/wire"
+)
+
+// New returns the API over a backend.
+func New(backend chat.Backend) wire.API {
+	h := handlers{backend}
+	return wire.API{Shape: errorBody, Subtree: "/v1/messages/", Routes: []wire.Route{
+		{Method: http.MethodPost, Path: "/v1/messages", Handle: h.create},
+		{Method: http.MethodPost, Path: "/v1/messages/count_tokens", Handle: h.countTokens},
+		{Method: http.MethodGet, Path: "/v1/models", Handle: h.listModels, When: hasVersion},
+		{Method: http.MethodGet, Path: "/v1/models/{name...}", Handle: h.getModel, When: hasVersion},
+	}}
+}
+
+func hasVersion(r *http.Request) bool { return r.Header.Get("Anthropic-Version") != "" }
+
+type handlers struct{ backend chat.Backend }
+
+func (h handlers) create(w http.ResponseWriter, r *http.Request) error {
+	var streamed bool
+	request, err := wire.DecodeRequest(r.Body, func(body wire.Field) *chat.Request {
+		streamed = body.Get("stream").BoolOr(false)
+		return readRequest(body, wire.History{})
+	})
+	if err != nil {
+		return err
+	}
+	turn, err := h.backend.Prepare(r.Context(), request)
+	if err != nil {
+		return err
+	}
+	head := newMessage(turn)
+	if !streamed {
+		return wire.Fold(w, r, turn, errorBody, wire.FromReply(head.with))
+	}
+	thinks := request.Thinking.Enabled == nil || *request.Thinking.Enabled
+	wire.Stream(w, r, turn, wire.ServerSentEvents, &streamer{head: head, thinks: thinks})
+	return nil
+}
+
+func (h handlers) countTokens(w http.ResponseWriter, r *http.Request) error {
+	request, err := wire.DecodeRequest(r.Body, func(body wire.Field) *chat.Request {
+		return readRequest(body, wire.History{Counting: true})
+	})
+	if err != nil {
+		return err
+	}
+	count, err := wire.CountTokens(r.Context(), h.backend, request)
+	if err == nil {
+		wire.WriteJSON(w, http.StatusOK, map[string]int{"input_tokens": count})
+	}
+	return err
+}
+
+type model struct {
+	Type           string    `json:"type"`
+	ID             string    `json:"id"`
+	DisplayName    string    `json:"display_name"`
+	CreatedAt      time.Time `json:"created_at"`
+	MaxInputTokens int       `json:"max_input_tokens"`
+	MaxTokens      int       `json:"max_tokens"`
+}
+
+func newModel(m chat.Model) model {
+	return model{Type: "model", ID: m.Name, DisplayName: m.Name, CreatedAt: wire.Started, MaxInputTokens: m.Window, MaxTokens: m.Window}
+}
+
+type modelList struct {
+	Data    []model `json:"data"`
+	HasMore bool    `json:"has_more"`
+	FirstID *string `json:"first_id"`
+	LastID  *string `json:"last_id"`
+}
+
+func (h handlers) listModels(w http.ResponseWriter, _ *http.Request) error {
+	list := modelList{Data: wire.ListModels(h.backend, newModel)}
+	if n := len(list.Data); n > 0 {
+		list.FirstID, list.LastID = &list.Data[0].ID, &list.Data[n-1].ID
+	}
+	wire.WriteJSON(w, http.StatusOK, list)
+	return nil
+}
+
+func (h handlers) getModel(w http.ResponseWriter, r *http.Request) error {
+	m, err := wire.FindModel(h.backend, r.PathValue("name"))
+	if err == nil {
+		wire.WriteJSON(w, http.StatusOK, newModel(m))
+	}
+	return err
+}
+
+type failure struct {
+	Type  string `json:"type"`
+	Error struct {
+		Type    string `json:"type"`
+		Message string `json:"message"`
+	} `json:"error"`
+}
+
+var errorTypes = map[chat.ErrorKind]string{
+	chat.Internal:     "api_error",
+	chat.TooLarge:     "request_too_large",
+	chat.Unauthorized: "authentication_error",
+	chat.Forbidden:    "permission_error",
+	chat.NotFound:     "not_found_error",
+	chat.Unavailable:  "overloaded_error",
+}
+
+func errorBody(e *chat.Error) any {
+	body := failure{Type: "error"}
+	body.Error.Type, body.Error.Message = cmp.Or(errorTypes[e.Kind], "invalid_request_error"), e.Message
+	return body
+}

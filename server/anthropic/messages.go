@@ -1,0 +1,130 @@
+package anthropic
+
+import (
+	"cmp"
+	"strings"
+
+	"tcserve/chat"
+	"tcserve/server/wire"
+)
+
+// A conversation reads a request's messages.
+type conversation struct {
+	history wire.History
+	tools   toolbox
+}
+
+func (c *conversation) read(system, list wire.Field) []chat.Message {
+	c.addSystem(system)
+	if len(list.Required().JSON().Items()) == 0 {
+		list.Expected("an array of at least one message")
+	}
+	for item := range list.Items() {
+		item.Ignore("output_config")
+		content := item.Get("content").Required()
+		switch wire.OneOf(item.Get("role").Required(), chat.User, chat.Assistant, chat.System, chat.Developer) {
+		case chat.User:
+			c.addUser(content)
+		case chat.Assistant:
+			c.addAssistant(content)
+		default:
+			c.addSystem(content)
+		}
+	}
+	return c.history.Required(list)
+}
+
+func (c *conversation) addSystem(content wire.Field) {
+	if text := wire.Content(content, c.readBlock); text != "" {
+		c.history.Add(chat.Message{Role: chat.System, Text: text})
+	}
+}
+
+// addUser makes a message of each tool result, and then one of all the rest.
+func (c *conversation) addUser(content wire.Field) {
+	results := 0
+	if content.Kind() == chat.Array {
+		for block := range content.Items() {
+			if typeOf(block) == "tool_result" {
+				c.addResult(block)
+				results++
+			}
+		}
+	}
+	if text := wire.Content(content, c.readBlock); text != "" || results == 0 {
+		c.history.Add(chat.Message{Role: chat.User, Text: text})
+	}
+}
+
+func (c *conversation) addResult(block wire.Field) {
+	text := wire.Content(block.Get("content"), c.readBlock)
+	if block.Get("is_error").BoolOr(false) && !strings.HasPrefix(text, "Error") {
+		text = "Error: " + text
+	}
+	c.history.Add(chat.Message{Role: chat.ToolResult, CallID: block.Get("tool_use_id").Text(), Text: text})
+}
+
+func (c *conversation) addAssistant(content wire.Field) {
+	if content.Kind() != chat.Array {
+		c.history.Extend(chat.Message{Text: wire.Content(content, c.readBlock)}, "\n")
+		return
+	}
+	for block := range content.Items() {
+		var piece chat.Message
+		switch typeOf(block) {
+		case "thinking": // Some clients trim the text.
+			piece.Reasoning = cmp.Or(wire.Carried(block.Get("signature")), block.Get("thinking").Text())
+		case "tool_use":
+			piece.Calls = []chat.Call{wire.PastCall(block.Get("id").Text(), block.Get("name"), block.Get("input"))}
+		default:
+			piece.Text = c.readBlock(block)
+		}
+		c.history.Extend(piece, "\n")
+	}
+}
+
+func typeOf(block wire.Field) string {
+	block.Ignore("cache_control", "citations", "caller")
+	return block.Get("type").Required().Text()
+}
+
+// readBlock returns the text that stands for a block. A block that only Anthropic can read,
+// such as a redacted thought, has none.
+func (c *conversation) readBlock(block wire.Field) string {
+	switch kind := typeOf(block); kind {
+	case "text":
+		return block.Get("text").Required().Text()
+	case "image":
+		block.Ignore("source")
+		return c.history.Unreadable(block, kind)
+	case "document":
+		return titled(block, c.readDocument(block))
+	case "search_result":
+		return titled(block, wire.Content(block.Get("content"), c.readBlock))
+	case "tool_reference":
+		return c.tools.load(block.Get("tool_name").Required().Text())
+	case "tool_result": // It has a message of its own.
+	default:
+		wire.LogIgnored("content block", kind)
+	}
+	return ""
+}
+
+func (c *conversation) readDocument(block wire.Field) string {
+	switch source := block.Get("source").Required(); source.Get("type").Text() {
+	case "text":
+		source.Ignore("media_type")
+		return source.Get("data").Text()
+	case "content":
+		return wire.Content(source.Get("content"), c.readBlock)
+	default:
+		return c.history.Unreadable(block, "document")
+	}
+}
+
+func titled(block wire.Field, text string) string {
+	if title := block.Get("title").Text(); title != "" {
+		return title + "\n" + text
+	}
+	return text
+}

@@ -1,0 +1,119 @@
+package wire
+
+import (
+	"cmp"
+	"fmt"
+
+	"tcserve/chat"
+)
+
+// Functions reads a list of tools in the form of Chat Completions, which Ollama shares.
+func Functions(list Field) []chat.Tool {
+	var tools []chat.Tool
+	for item := range list.Items() {
+		function, ok := functionOf(item)
+		if !ok {
+			continue
+		}
+		tools = append(tools, chat.Tool{
+			Name:        function.Get("name").Required().Text(),
+			Description: function.Get("description").Text(),
+			Parameters:  function.Get("parameters").Object(),
+			Strict:      function.Get("strict").BoolOr(item.Get("strict").BoolOr(false)),
+		})
+	}
+	return tools
+}
+
+// functionOf returns the function that a tool declares or names. A tool that the vendor would
+// run, such as web search, has none and is skipped: the client expects no call to it.
+func functionOf(tool Field) (Field, bool) {
+	kind, function := tool.Get("type"), tool.Get("function")
+	switch name := kind.Text(); {
+	case name == "function" || name == "":
+		return function.Required(), true
+	case name == "custom":
+		kind.Refuse("custom tools are not supported; declare a function with one string argument")
+	case function.IsSet():
+		kind.Expected(`"function"`)
+	default:
+		LogIgnored("hosted tool", name)
+	}
+	return function, false
+}
+
+var toolModes = map[string]chat.ToolMode{"auto": chat.ToolsAuto, "none": chat.ToolsNone, "required": chat.ToolsRequired}
+
+// FunctionChoice reads a tool_choice in the form of Chat Completions.
+func FunctionChoice(choice Field) chat.ToolChoice {
+	if choice.Kind() != chat.Object {
+		return chat.ToolChoice{Mode: toolModes[OneOf(choice, "auto", "none", "required")]}
+	}
+	if OneOf(choice.Get("type"), "function", "allowed_tools") == "allowed_tools" {
+		return AllowedTools(choice.Get("allowed_tools").Required(), func(tool Field) string {
+			if function, ok := functionOf(tool); ok {
+				return function.Get("name").Required().Text()
+			}
+			return ""
+		})
+	}
+	name := choice.Get("function").Required().Get("name").Required().Text()
+	return chat.ToolChoice{Mode: chat.ToolsRequired, Names: []string{name}}
+}
+
+// AllowedTools reads OpenAI's choice of several tools. Name returns the name of one, or "" for
+// a tool that is skipped.
+func AllowedTools(allowed Field, name func(tool Field) string) chat.ToolChoice {
+	choice := chat.ToolChoice{Mode: toolModes[OneOf(allowed.Get("mode"), "auto", "required")]}
+	list := allowed.Get("tools").Required()
+	for item := range list.Items() {
+		if name := name(item); name != "" {
+			choice.Names = append(choice.Names, name)
+		}
+	}
+	if len(choice.Names) > 0 {
+		return choice
+	}
+	if choice.Mode == chat.ToolsRequired {
+		list.Refuse("must name a function when a call is required")
+	}
+	return chat.ToolChoice{Mode: chat.ToolsNone}
+}
+
+// PastCall reads a call in the history. It takes any arguments at all: refusing a broken call
+// would refuse every later request of the conversation too.
+func PastCall(id string, name, arguments Field) chat.Call {
+	call := chat.Call{ID: id, Name: name.Required().Text()}
+	if arguments.Kind() == chat.String {
+		call.Arguments = arguments.Text()
+	} else if arguments.IsSet() {
+		call.Arguments = arguments.JSON().String()
+	}
+	return call
+}
+
+// Arguments returns the arguments of a whole call, for an API that gives them as an object.
+func Arguments(call chat.Call) chat.JSON {
+	arguments, err := chat.ParseJSON(cmp.Or(call.Arguments, "{}"))
+	if err != nil {
+		panic(fmt.Errorf("the arguments of a whole call to %s: %w", call.Name, err))
+	}
+	return arguments
+}
+
+// PastCalls reads a message's tool_calls in the form of Chat Completions.
+func PastCalls(list Field) []chat.Call {
+	var calls []chat.Call
+	for call := range list.Items() {
+		OneOf(call.Get("type"), "function")
+		function := call.Get("function").Required()
+		call.Ignore("index")
+		function.Ignore("index")
+		calls = append(calls, PastCall(call.Get("id").Text(), function.Get("name"), function.Get("arguments")))
+	}
+	return calls
+}
+
+// NoWebSearch refuses a request whose only tool is the vendor's web search. The client would
+// present whatever the model made up as search results.
+const NoWebSearch = "web search is not supported: tcserve does not reach the web"
