@@ -10,7 +10,10 @@ import (
 
 	"tcserve/chat"
 	"tcserve/server/anthropic"
+	"tcserve/server/gemini"
+	"tcserve/server/ollama"
 	"tcserve/server/openai"
+	"tcserve/server/responses"
 	"tcserve/server/wire"
 )
 
@@ -37,7 +40,7 @@ func New(backend chat.Backend, o Options) http.Handler {
 	}}
 	paths := routeTable{}
 	paths.add(open, func(handler wire.Handler) wire.Handler { return handler })
-	for _, api := range []wire.API{first, anthropic.New(backend)} {
+	for _, api := range []wire.API{first, responses.New(backend, first.Shape), anthropic.New(backend), gemini.New(backend), ollama.New(backend)} {
 		paths.add(api, g.withKey)
 	}
 

@@ -42,7 +42,7 @@ func TestRoutes(t *testing.T) {
 		{"GET", completions, 405, `takes POST, not \"GET\"`},
 		{"DELETE", "/v1/models/x", 405, "takes GET, HEAD"},
 		{"POST", "/v1/embeddings", 404, `no route \"/v1/embeddings\"`},
-		{"GET", "/", 404, `"code":"not_found"`},
+		{"GET", "/nothing", 404, `"code":"not_found"`},
 	} {
 		got := s.send(c.method, c.path, hello)
 		if got.status != c.status || !strings.Contains(got.body, c.want) || got.header.Get("Content-Type") != "application/json" {

@@ -15,8 +15,8 @@ type head struct {
 	Model   string `json:"model"`
 }
 
-func newHead(model string) head {
-	return head{ID: "chatcmpl-" + rand.Text(), Created: time.Now().Unix(), Model: model}
+func newHead(prefix, model string) head {
+	return head{ID: prefix + rand.Text(), Created: time.Now().Unix(), Model: model}
 }
 
 type completion struct {

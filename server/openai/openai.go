@@ -1,5 +1,5 @@
-// Package openai speaks OpenAI's Chat Completions API, with the extensions that clients of
-// llama-server and vLLM rely on.
+// Package openai speaks OpenAI's Chat Completions and Completions APIs, with the extensions that
+// clients of llama-server and vLLM rely on.
 //
 // It only translates. A field that would change the reply is either honoured or refused by
 // name, never dropped; whether a request makes sense for the model is the backend's to say.
@@ -19,6 +19,9 @@ func New(backend chat.Backend) wire.API {
 	for _, prefix := range []string{"/v1", ""} {
 		api.Routes = append(api.Routes,
 			wire.Route{Method: http.MethodPost, Path: prefix + "/chat/completions", Handle: h.complete},
+			wire.Route{Method: http.MethodPost, Path: prefix + "/completions", Handle: h.completeText},
+			wire.Route{Method: http.MethodPost, Path: prefix + "/tokenize", Handle: h.tokenize},
+			wire.Route{Method: http.MethodPost, Path: prefix + "/detokenize", Handle: h.detokenize},
 			wire.Route{Method: http.MethodGet, Path: prefix + "/models", Handle: h.listModels},
 			wire.Route{Method: http.MethodGet, Path: prefix + "/models/{name...}", Handle: h.getModel},
 		)
@@ -37,7 +40,7 @@ func (h handlers) complete(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	head := newHead(turn.Model())
+	head := newHead("chatcmpl-", turn.Model())
 	if how.stream {
 		wire.Stream(w, r, turn, wire.ServerSentEvents, &chunker{head: head, includeUsage: how.includeUsage})
 		return nil

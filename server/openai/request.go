@@ -16,12 +16,16 @@ func DecodeRequest(r io.Reader) (*chat.Request, error) {
 // A delivery says how the client wants its reply.
 type delivery struct{ stream, includeUsage bool }
 
+func readDelivery(body wire.Field) delivery {
+	options := body.Get("stream_options")
+	options.Ignore("include_obfuscation")
+	return delivery{body.Get("stream").BoolOr(false), options.Get("include_usage").BoolOr(false)}
+}
+
 func decode(r io.Reader) (*chat.Request, delivery, error) {
 	var how delivery
 	request, err := wire.DecodeRequest(r, func(body wire.Field) *chat.Request {
-		options := body.Get("stream_options")
-		options.Ignore("include_obfuscation")
-		how = delivery{body.Get("stream").BoolOr(false), options.Get("include_usage").BoolOr(false)}
+		how = readDelivery(body)
 		return readRequest(body)
 	})
 	return request, how, err

@@ -36,12 +36,18 @@ func NewLogprobs(tokens []chat.Logprob) []TokenLogprob {
 }
 
 func newLogprob(l chat.Logprob) Logprob {
-	out := Logprob{Token: strings.ToValidUTF8(l.Token, "\uFFFD"), Value: leastLogprob}
+	out := Logprob{Token: strings.ToValidUTF8(l.Token, "\uFFFD"), Value: leastLogprob, Bytes: Bytes(l.Token)}
 	if l.Value > leastLogprob {
 		out.Value = l.Value
 	}
-	for _, b := range []byte(l.Token) {
-		out.Bytes = append(out.Bytes, int(b))
-	}
 	return out
+}
+
+// Bytes returns a token's bytes as numbers, since JSON cannot hold part of a character.
+func Bytes(piece string) []int {
+	numbers := make([]int, len(piece))
+	for i := range len(piece) {
+		numbers[i] = int(piece[i])
+	}
+	return numbers
 }

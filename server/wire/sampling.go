@@ -16,21 +16,31 @@ const (
 
 // Sampling reads the settings that most APIs name as OpenAI and llama-server do.
 func Sampling(body Field) chat.Sampling {
+	return SamplingNamed(func(name string) Field {
+		if name == "repeat_penalty" {
+			return body.FirstOf(name, "repetition_penalty")
+		}
+		return body.Get(name)
+	})
+}
+
+// SamplingNamed is [Sampling] for an API that spells those names in its own way.
+func SamplingNamed(get func(name string) Field) chat.Sampling {
 	return chat.Sampling{
-		Temperature:      body.Get("temperature").Float(0, 2),
-		TopP:             body.Get("top_p").Float(0, 1),
-		TopK:             body.Get("top_k").Int(-1, math.MaxInt32),
-		MinP:             body.Get("min_p").Float(0, 1),
-		Seed:             Seed(body.Get("seed")),
-		PresencePenalty:  body.Get("presence_penalty").Float(-2, 2),
-		FrequencyPenalty: body.Get("frequency_penalty").Float(-2, 2),
-		RepeatPenalty:    body.FirstOf("repeat_penalty", "repetition_penalty").Float(0.01, 100),
-		LogitBias:        readLogitBias(body.Get("logit_bias")),
+		Temperature:      get("temperature").Float(0, 2),
+		TopP:             get("top_p").Float(0, 1),
+		TopK:             get("top_k").Int(-1, math.MaxInt32),
+		MinP:             get("min_p").Float(0, 1),
+		Seed:             readSeed(get("seed")),
+		PresencePenalty:  get("presence_penalty").Float(-2, 2),
+		FrequencyPenalty: get("frequency_penalty").Float(-2, 2),
+		RepeatPenalty:    get("repeat_penalty").Float(0.01, 100),
+		LogitBias:        readLogitBias(get("logit_bias")),
 	}
 }
 
-// Seed reads a seed. It takes -1 for a random seed, as llama-server and vLLM do.
-func Seed(field Field) *int64 {
+// readSeed takes -1 for a random seed, as llama-server and vLLM do.
+func readSeed(field Field) *int64 {
 	if seed := field.Int64(); seed != nil && *seed != -1 {
 		return seed
 	}

@@ -1,0 +1,133 @@
+// Package gemini speaks Google's Gemini API, as Gemini CLI uses it.
+//
+// It only translates. As in Google's own service, a field may be spelled in camel case or with
+// underscores, and one value may stand where a list is expected.
+package gemini
+
+import (
+	"cmp"
+	"net/http"
+	"strings"
+
+	"tcserve/chat"
+	"tcserve/server/wire"
+)
+
+// New returns the API over a backend.
+func New(backend chat.Backend) wire.API {
+	h := handlers{backend}
+	return wire.API{Shape: errorBody, Subtree: "/v1beta/", Routes: []wire.Route{
+		{Method: http.MethodGet, Path: "/v1beta/models", Handle: h.listModels},
+		{Method: http.MethodGet, Path: "/v1beta/models/{name...}", Handle: h.getModel},
+		{Method: http.MethodPost, Path: "/v1beta/models/{name...}", Handle: h.call},
+		{Method: http.MethodPost, Path: "/v1/models/{name...}", Handle: h.call, When: namesMethod},
+	}}
+}
+
+func namesMethod(r *http.Request) bool { return strings.Contains(r.PathValue("name"), ":") }
+
+type handlers struct{ backend chat.Backend }
+
+// call serves MODEL:METHOD. A model's name may have colons of its own.
+func (h handlers) call(w http.ResponseWriter, r *http.Request) error {
+	name := r.PathValue("name")
+	colon := strings.LastIndexByte(name, ':')
+	switch model, method := name[:max(colon, 0)], name[colon+1:]; method {
+	case "generateContent":
+		return h.generate(w, r, model, false)
+	case "streamGenerateContent":
+		return h.generate(w, r, model, true)
+	case "countTokens":
+		return h.countTokens(w, r, model)
+	default:
+		return &chat.Error{Kind: chat.NotFound, Message: "there is no method " + wire.Quote(method)}
+	}
+}
+
+func (h handlers) generate(w http.ResponseWriter, r *http.Request, model string, streamed bool) error {
+	var showThoughts bool
+	request, err := wire.DecodeRequest(r.Body, func(body wire.Field) *chat.Request {
+		showThoughts = get(body, "generationConfig", "thinkingConfig", "includeThoughts").BoolOr(false)
+		return readRequest(model, body, wire.History{})
+	})
+	if err != nil {
+		return err
+	}
+	turn, err := h.backend.Prepare(r.Context(), request)
+	if err != nil {
+		return err
+	}
+	out := newWriter(turn.Model(), showThoughts)
+	switch {
+	case !streamed:
+		return wire.Fold(w, r, turn, errorBody, wire.FromReply(out.whole))
+	case r.URL.Query().Get("alt") != "sse": // The stream is then a JSON array.
+		return wire.Fold(w, r, turn, errorBody, wire.FromReply(func(reply *chat.Reply) any { return []any{out.whole(reply)} }))
+	}
+	wire.Stream(w, r, turn, wire.ServerSentEvents, out)
+	return nil
+}
+
+func (h handlers) countTokens(w http.ResponseWriter, r *http.Request, model string) error {
+	request, err := wire.DecodeRequest(r.Body, func(body wire.Field) *chat.Request {
+		if whole := get(body, "generateContentRequest"); whole.IsSet() {
+			body = whole
+		}
+		return readRequest(model, body, wire.History{Counting: true})
+	})
+	if err != nil {
+		return err
+	}
+	count, err := wire.CountTokens(r.Context(), h.backend, request)
+	if err == nil {
+		wire.WriteJSON(w, http.StatusOK, map[string]int{"totalTokens": count})
+	}
+	return err
+}
+
+type model struct {
+	Name        string   `json:"name"`
+	DisplayName string   `json:"displayName"`
+	InputLimit  int      `json:"inputTokenLimit"`
+	OutputLimit int      `json:"outputTokenLimit"`
+	Methods     []string `json:"supportedGenerationMethods"`
+	Thinks      bool     `json:"thinking"`
+}
+
+func newModel(m chat.Model) model {
+	return model{
+		Name: "models/" + m.Name, DisplayName: m.Name, InputLimit: m.Window, OutputLimit: m.Window,
+		Methods: []string{"generateContent", "countTokens"}, Thinks: m.Thinks,
+	}
+}
+
+func (h handlers) listModels(w http.ResponseWriter, _ *http.Request) error {
+	wire.WriteJSON(w, http.StatusOK, map[string][]model{"models": wire.ListModels(h.backend, newModel)})
+	return nil
+}
+
+func (h handlers) getModel(w http.ResponseWriter, r *http.Request) error {
+	m, err := wire.FindModel(h.backend, r.PathValue("name"))
+	if err == nil {
+		wire.WriteJSON(w, http.StatusOK, newModel(m))
+	}
+	return err
+}
+
+type failure struct {
+	Code    int    `json:"code"`
+	Status  string `json:"status"`
+	Message string `json:"message"`
+}
+
+var statuses = map[chat.ErrorKind]string{
+	chat.Internal:     "INTERNAL",
+	chat.Unauthorized: "UNAUTHENTICATED",
+	chat.Forbidden:    "PERMISSION_DENIED",
+	chat.NotFound:     "NOT_FOUND",
+	chat.Unavailable:  "UNAVAILABLE",
+}
+
+func errorBody(e *chat.Error) any {
+	return map[string]failure{"error": {wire.Status(e), cmp.Or(statuses[e.Kind], "INVALID_ARGUMENT"), e.Message}}
+}

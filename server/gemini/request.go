@@ -1,0 +1,113 @@
+package gemini
+
+import (
+	"math"
+	"strings"
+
+	"tcserve/chat"
+	"tcserve/server/wire"
+)
+
+func readRequest(model string, body wire.Field, history wire.History) *chat.Request {
+	config, calling := get(body, "generationConfig"), get(body, "toolConfig", "functionCallingConfig")
+	refuseUnsupported(body, config)
+	mode := enum(calling.Get("mode"), callingModes)
+	request := &chat.Request{
+		Model:       model,
+		Messages:    readContents(&history, get(body, "systemInstruction"), body.Get("contents")),
+		Tools:       readTools(body.Get("tools"), mode.strict),
+		ToolChoice:  chat.ToolChoice{Mode: mode.ToolMode},
+		Answer:      readAnswer(config),
+		Thinking:    readThinking(get(config, "thinkingConfig")),
+		Sampling:    readSampling(config),
+		MaxTokens:   wire.TokenLimit(get(config, "maxOutputTokens")),
+		Stop:        wire.Stops(get(config, "stopSequences")),
+		Logprobs:    get(config, "responseLogprobs").BoolOr(false),
+		TopLogprobs: wire.OrZero(config.Get("logprobs").Int(0, wire.MaxTopLogprobs)),
+	}
+	for name := range get(calling, "allowedFunctionNames").Items() {
+		request.ToolChoice.Names = append(request.ToolChoice.Names, name.Text())
+	}
+	return request
+}
+
+func refuseUnsupported(body, config wire.Field) {
+	body.Ignore("model", "labels", "safetySettings", "safety_settings")
+	if field := get(body, "cachedContent"); field.Text() != "" {
+		field.Refuse("is not supported: send the content, which is cached without being asked")
+	}
+	if field := get(config, "candidateCount"); wire.OrZero(field.Int64()) > 1 {
+		field.Refuse("must be 1: a request has one reply")
+	}
+	for modality := range get(config, "responseModalities").Items() {
+		enum(modality, map[string]bool{"TEXT": true})
+	}
+}
+
+type callingMode struct {
+	chat.ToolMode
+	strict bool
+}
+
+var callingModes = map[string]callingMode{
+	"AUTO":      {chat.ToolsAuto, false},
+	"NONE":      {chat.ToolsNone, false},
+	"ANY":       {chat.ToolsRequired, false},
+	"VALIDATED": {chat.ToolsAuto, true},
+}
+
+func readTools(list wire.Field, strict bool) []chat.Tool {
+	var tools []chat.Tool
+	var searchesWeb bool
+	for group := range each(list) { // Its other members are hosted tools, and are logged as unknown.
+		for _, key := range []string{"googleSearch", "googleSearchRetrieval", "urlContext"} {
+			if get(group, key).IsSet() {
+				wire.LogIgnored("hosted tool", key)
+				searchesWeb = true
+			}
+		}
+		for declaration := range each(get(group, "functionDeclarations")) {
+			declaration.Ignore("response", "responseJsonSchema", "response_json_schema", "behavior")
+			tools = append(tools, chat.Tool{
+				Name:        declaration.Get("name").Required().Text(),
+				Description: declaration.Get("description").Text(),
+				Parameters:  readSchema(get(declaration, "parametersJsonSchema"), declaration.Get("parameters")),
+				Strict:      strict,
+			})
+		}
+	}
+	if searchesWeb && len(tools) == 0 {
+		list.Refuse(wire.NoWebSearch)
+	}
+	return tools
+}
+
+func readAnswer(config wire.Field) chat.Answer {
+	kind := wire.OneOf(get(config, "responseMimeType"), "text/plain", "application/json")
+	if schema := readSchema(get(config, "responseJsonSchema"), get(config, "responseSchema")); !schema.IsZero() {
+		return chat.Answer{Schema: schema, Strict: true}
+	}
+	if kind == "application/json" {
+		return chat.Answer{Schema: objectOrArray}
+	}
+	return chat.Answer{}
+}
+
+var objectOrArray = chat.MustParseJSON(`{"type":["object","array"]}`)
+
+func readThinking(config wire.Field) chat.Thinking {
+	levels := map[string]chat.Effort{}
+	for _, effort := range chat.Efforts {
+		levels[strings.ToUpper(string(effort))] = effort
+	}
+	config.Ignore("includeThoughts", "include_thoughts")
+	thinking := chat.Thinking{Effort: enum(get(config, "thinkingLevel"), levels)}
+	if budget := get(config, "thinkingBudget").Int(-1, math.MaxInt32); budget != nil && *budget >= 0 { // -1 leaves it to the server.
+		thinking.Budget, thinking.Enabled = budget, new(*budget > 0)
+	}
+	return thinking
+}
+
+func readSampling(config wire.Field) chat.Sampling {
+	return wire.SamplingNamed(func(name string) wire.Field { return config.FirstOf(camelCase(name), name) })
+}

@@ -1,0 +1,119 @@
+package gemini
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+
+	"tcserve/chat"
+	"tcserve/server/wire"
+)
+
+// readSchema returns a JSON Schema, from whichever of the two spellings was sent. Clients mix
+// them up, so both are translated.
+func readSchema(jsonSchema, openAPI wire.Field) chat.JSON {
+	if jsonSchema.IsSet() {
+		return translate(jsonSchema.Object())
+	}
+	return translate(openAPI.Object())
+}
+
+// The keywords that need more than copying.
+var (
+	holdsSchemas = []string{"items", "prefixItems", "additionalProperties", "propertyNames", "contains", "anyOf", "oneOf", "allOf", "not", "if", "then", "else"}
+	namesSchemas = []string{"properties", "patternProperties", "$defs", "definitions"}
+	holdsCount   = []string{"minItems", "maxItems", "minLength", "maxLength", "minProperties", "maxProperties"}
+)
+
+// translate turns Google's form of OpenAPI into JSON Schema, and leaves JSON Schema as it is.
+func translate(schema chat.JSON) chat.JSON {
+	if schema.Kind() != chat.Object {
+		return schema
+	}
+	var members []chat.Member
+	for _, m := range schema.Members() {
+		if key := camelCase(m.Key); (key == "anyOf" || slices.Contains(holdsCount, key)) && schema.Get(key).IsZero() {
+			m.Key = key
+		}
+		switch {
+		case m.Key == "nullable" || m.Key == "propertyOrdering" || m.Key == "property_ordering":
+			continue
+		case m.Key == "type":
+			m.Value = mapItems(m.Value, lowerCase)
+		case m.Key == "enum" && isNumeric(schema):
+			m.Value = mapItems(m.Value, unquote)
+		case slices.Contains(holdsCount, m.Key):
+			m.Value = unquote(m.Value)
+		case slices.Contains(holdsSchemas, m.Key):
+			m.Value = mapItems(m.Value, translate)
+		case slices.Contains(namesSchemas, m.Key) && m.Value.Kind() == chat.Object:
+			m.Value = translateNamed(m.Value, slices.Concat(schema.Get("propertyOrdering").Items(), schema.Get("property_ordering").Items()))
+		}
+		members = append(members, m)
+	}
+	if schema.Get("nullable").IsTrue() {
+		return orNull(chat.NewObject(members...))
+	}
+	return chat.NewObject(members...)
+}
+
+// translateNamed puts the names that the order lists first.
+func translateNamed(named chat.JSON, order []chat.JSON) chat.JSON {
+	ranks := map[string]int{}
+	for i, name := range order {
+		ranks[name.Text()] = i - len(order)
+	}
+	members := slices.Clone(named.Members())
+	for i := range members {
+		members[i].Value = translate(members[i].Value)
+	}
+	slices.SortStableFunc(members, func(a, b chat.Member) int { return ranks[a.Key] - ranks[b.Key] })
+	return chat.NewObject(members...)
+}
+
+func orNull(schema chat.JSON) chat.JSON {
+	null := chat.NewString("null")
+	if kind := schema.Get("type"); kind.Kind() == chat.String && kind.Text() != "null" {
+		schema = schema.With("type", chat.NewArray(kind, null))
+	}
+	for key, last := range map[string]chat.JSON{"enum": chat.NewNull(), "anyOf": chat.NewObject().With("type", null)} {
+		if list := schema.Get(key); list.Kind() == chat.Array {
+			schema = schema.With(key, chat.NewArray(append(slices.Clone(list.Items()), last)...))
+		}
+	}
+	return schema
+}
+
+// mapItems changes each item of an array, or any other value itself.
+func mapItems(value chat.JSON, change func(chat.JSON) chat.JSON) chat.JSON {
+	if value.Kind() != chat.Array {
+		return change(value)
+	}
+	items := make([]chat.JSON, len(value.Items()))
+	for i, item := range value.Items() {
+		items[i] = change(item)
+	}
+	return chat.NewArray(items...)
+}
+
+func lowerCase(name chat.JSON) chat.JSON {
+	if name.Kind() != chat.String {
+		return name
+	}
+	return chat.NewString(strings.ToLower(name.Text()))
+}
+
+func isNumeric(schema chat.JSON) bool {
+	kind := schema.Get("type").Text()
+	return strings.EqualFold(kind, "integer") || strings.EqualFold(kind, "number")
+}
+
+// unquote reads a number that protocol buffers wrote as a string.
+func unquote(value chat.JSON) chat.JSON {
+	if spelling := value.Text(); number.MatchString(spelling) {
+		return chat.NewNumber(spelling)
+	}
+	return value
+}
+
+var number = regexp.MustCompile(`^-?(0|[1-9]\d*)(\.\d+)?$`)

@@ -1,0 +1,88 @@
+// Package ollama speaks Ollama's API, so that an application written for it works unchanged.
+//
+// Replies are Ollama's own types. Requests are read from the raw body, because those types
+// lose most of a JSON Schema, the order of keys and the digits of large numbers.
+package ollama
+
+import (
+	"fmt"
+	"io"
+	"net/http"
+
+	"github.com/go-json-experiment/json/jsontext"
+	jsonv1 "github.com/go-json-experiment/json/v1"
+
+	"tcserve/chat"
+	"tcserve/server/wire"
+)
+
+// New returns the API over a backend.
+func New(backend chat.Backend) wire.API {
+	h := handlers{backend}
+	return wire.API{Shape: errorBody, Subtree: "/api/", Routes: []wire.Route{
+		{Method: http.MethodGet, Path: "/{$}", Handle: greet},
+		{Method: http.MethodPost, Path: "/api/chat", Handle: h.replyWith(readChat, chatLine)},
+		{Method: http.MethodPost, Path: "/api/generate", Handle: h.replyWith(readGenerate, generateLine)},
+		{Method: http.MethodGet, Path: "/api/version", Handle: showVersion},
+		{Method: http.MethodGet, Path: "/api/tags", Handle: h.listModels},
+		{Method: http.MethodGet, Path: "/api/ps", Handle: h.listRunning},
+		{Method: http.MethodPost, Path: "/api/show", Handle: h.showModel},
+	}}
+}
+
+type handlers struct{ backend chat.Backend }
+
+// greet answers in the words that applications look for.
+func greet(w http.ResponseWriter, _ *http.Request) error {
+	w.Header().Set("Content-Type", "text/plain; charset=utf-8")
+	_, _ = io.WriteString(w, "Ollama is running") // Only a client that has left can fail this.
+	return nil
+}
+
+func (h handlers) replyWith(read func(wire.Field) *chat.Request, spell spelling) wire.Handler {
+	return func(w http.ResponseWriter, r *http.Request) error {
+		var streamed bool
+		request, err := wire.DecodeRequest(r.Body, func(body wire.Field) *chat.Request {
+			streamed = body.Get("stream").BoolOr(true)
+			return read(body)
+		})
+		if err != nil {
+			return err
+		}
+		if len(request.Messages) == 0 && request.Raw == nil {
+			return h.confirmLoaded(w, request.Model, spell)
+		}
+		turn, err := h.backend.Prepare(r.Context(), request)
+		if err != nil {
+			return err
+		}
+		out := newWriter(turn.Model(), spell)
+		if !streamed {
+			return wire.Fold(w, r, turn, errorBody, out)
+		}
+		wire.Stream(w, r, turn, wire.JSONLines, out)
+		return nil
+	}
+}
+
+// confirmLoaded answers an empty request, which asks only that the model be ready.
+func (h handlers) confirmLoaded(w http.ResponseWriter, name string, spell spelling) error {
+	model, err := wire.FindModel(h.backend, name)
+	if err == nil {
+		line := newWriter(model.Name, spell).line(chat.Message{}, nil)
+		line.Done, line.DoneReason = true, "load"
+		wire.WriteJSON(w, http.StatusOK, spell(line))
+	}
+	return err
+}
+
+func errorBody(e *chat.Error) any { return map[string]string{"error": e.Message} }
+
+// encode follows the rules of encoding/json, for which Ollama's types were written.
+func encode(value any) jsontext.Value {
+	text, err := jsonv1.Marshal(value)
+	if err != nil {
+		panic(fmt.Errorf("encoding a %T: %w", value, err))
+	}
+	return text
+}

@@ -1,0 +1,97 @@
+package ollama
+
+import (
+	"strings"
+
+	"tcserve/chat"
+	"tcserve/server/wire"
+)
+
+func readChat(body wire.Field) *chat.Request {
+	request := readSettings(body)
+	request.Tools, request.ToolChoice = wire.Functions(body.Get("tools")), wire.FunctionChoice(body.Get("tool_choice"))
+	request.SingleCall = !body.Get("parallel_tool_calls").BoolOr(true)
+	var history wire.History
+	for item := range body.Get("messages").Items() {
+		history.Add(chat.Message{
+			Role:      wire.OneOf(item.Get("role").Required(), chat.System, chat.Developer, chat.User, chat.Assistant, chat.ToolResult),
+			Text:      withImages(&history, history.OpenAIContent(item.Get("content")), item.Get("images")),
+			Reasoning: item.Get("thinking").Text(),
+			Calls:     wire.PastCalls(item.Get("tool_calls")),
+			CallID:    item.Get("tool_call_id").Text(),
+			Name:      item.FirstOf("tool_name", "name").Text(),
+		})
+	}
+	request.Messages = history.Messages()
+	return request
+}
+
+func readGenerate(body wire.Field) *chat.Request {
+	request := readSettings(body)
+	for _, key := range []string{"suffix", "template"} {
+		if field := body.Get(key); field.Text() != "" {
+			field.Refuse("is not supported: lay the prompt out yourself, and set raw")
+		}
+	}
+	if field := body.Get("context"); len(field.JSON().Items()) > 0 {
+		field.Refuse("is not supported: send the conversation to /api/chat")
+	}
+	var history wire.History
+	if system := body.Get("system").Text(); system != "" {
+		history.Add(chat.Message{Role: chat.System, Text: system})
+	}
+	prompt := withImages(&history, body.Get("prompt").Text(), body.Get("images"))
+	history.Add(chat.Message{Role: chat.User, Text: prompt})
+	switch messages, raw := history.Messages(), body.Get("raw").BoolOr(false); {
+	case prompt == "":
+	case raw:
+		request.Raw = &chat.RawPrompt{Text: prompt}
+	default:
+		request.Messages = messages
+	}
+	return request
+}
+
+func withImages(history *wire.History, text string, images wire.Field) string {
+	var lines []string
+	if text != "" {
+		lines = append(lines, text)
+	}
+	for image := range images.Items() {
+		lines = append(lines, history.Unreadable(image, "image"))
+	}
+	return strings.Join(lines, "\n")
+}
+
+// readSettings passes over what tunes Ollama's runner: the model is loaded once, with the
+// server's flags, and a prompt is never trimmed.
+func readSettings(body wire.Field) *chat.Request {
+	options := body.Get("options")
+	body.Ignore("keep_alive", "truncate", "shift", "runner")
+	options.Ignore("num_keep", "num_batch", "num_gpu", "main_gpu", "use_mmap", "num_thread", "draft_num_predict")
+	request := &chat.Request{
+		Model:     body.Get("model").Text(),
+		Answer:    readFormat(body.Get("format")),
+		Thinking:  wire.Think(body.Get("think")),
+		Sampling:  wire.Sampling(options),
+		MaxTokens: wire.TokenLimit(body.Get("max_output_tokens")), // The AI SDK's provider sends it.
+		Stop:      wire.Stops(options.Get("stop")),
+	}
+	if limit := options.Get("num_predict"); wire.OrZero(limit.Int64()) > 0 {
+		request.MaxTokens = wire.TokenLimit(limit)
+	}
+	request.Logprobs, request.TopLogprobs = wire.Logprobs(body)
+	return request
+}
+
+func readFormat(format wire.Field) chat.Answer {
+	switch {
+	case format.Kind() == chat.Object:
+		return chat.Answer{Schema: format.Object(), Strict: true}
+	case format.JSON().Text() == "json":
+		return chat.Answer{Schema: wire.AnyObject}
+	case format.Text() != "":
+		format.Expected(`"json" or a JSON Schema`)
+	}
+	return chat.Answer{}
+}

@@ -1,0 +1,159 @@
+package openai
+
+import (
+	"cmp"
+	"math"
+	"net/http"
+	"unicode/utf8"
+
+	"tcserve/chat"
+	"tcserve/server/wire"
+)
+
+// defaultTextTokens is OpenAI's limit for a text completion that names none.
+const defaultTextTokens = 16
+
+// completeText continues a prompt as it is, with no template.
+func (h handlers) completeText(w http.ResponseWriter, r *http.Request) error {
+	var how delivery
+	request, err := wire.DecodeRequest(r.Body, func(body wire.Field) *chat.Request {
+		how = readDelivery(body)
+		return readTextRequest(body)
+	})
+	if err != nil {
+		return err
+	}
+	turn, err := h.backend.Prepare(r.Context(), request)
+	if err != nil {
+		return err
+	}
+	out := &textWriter{head: newHead("cmpl-", turn.Model()), includeUsage: how.includeUsage}
+	if !how.stream {
+		return wire.Fold(w, r, turn, errorBody, wire.FromReply(out.whole))
+	}
+	wire.Stream(w, r, turn, wire.ServerSentEvents, out)
+	return nil
+}
+
+func readTextRequest(body wire.Field) *chat.Request {
+	top := body.Get("logprobs").Int(0, wire.MaxTopLogprobs)
+	request := &chat.Request{
+		Model:       body.Get("model").Text(),
+		Raw:         readPrompt(body.Get("prompt").Required()),
+		Answer:      readAnswer(body),
+		Sampling:    wire.Sampling(body),
+		MaxTokens:   defaultTextTokens,
+		Stop:        wire.Stops(body.Get("stop")),
+		Logprobs:    top != nil,
+		TopLogprobs: wire.OrZero(top),
+	}
+	if limit := body.FirstOf("max_tokens", "n_predict"); limit.IsSet() {
+		request.MaxTokens = wire.TokenLimit(limit)
+	}
+	if suffix := body.Get("suffix"); suffix.Text() != "" {
+		suffix.Refuse("is not supported: write the model's fill-in markers in the prompt")
+	}
+	refuseUnsupported(body, request)
+	body.Ignore(inconsequential...)
+	return request
+}
+
+// readPrompt takes text or tokens, alone or as a batch of one.
+func readPrompt(prompt wire.Field) *chat.RawPrompt {
+	if batch := prompt.JSON().Items(); len(batch) > 0 && batch[0].Kind() != chat.Number {
+		if len(batch) > 1 {
+			prompt.Refuse("must be one prompt: %s", oneChoice)
+		}
+		for only := range prompt.Items() {
+			prompt = only
+		}
+	}
+	if prompt.Kind() == chat.Array {
+		return &chat.RawPrompt{Tokens: readTokens(prompt)}
+	}
+	return &chat.RawPrompt{Text: prompt.Text()}
+}
+
+func readTokens(list wire.Field) []int32 {
+	var tokens []int32
+	for item := range list.Items() {
+		tokens = append(tokens, int32(wire.OrZero(item.Required().Int(0, math.MaxInt32))))
+	}
+	return tokens
+}
+
+type textCompletion struct {
+	head
+	Object  string       `json:"object"`
+	Choices []textChoice `json:"choices"`
+	Usage   *usage       `json:"usage,omitzero"`
+}
+
+type textChoice struct {
+	Index        int           `json:"index"`
+	Text         string        `json:"text"`
+	Logprobs     *textLogprobs `json:"logprobs"`
+	FinishReason *string       `json:"finish_reason"`
+}
+
+type textLogprobs struct {
+	Tokens  []string             `json:"tokens"`
+	Values  []float64            `json:"token_logprobs"`
+	Top     []map[string]float64 `json:"top_logprobs"`
+	Offsets []int                `json:"text_offset"`
+}
+
+// A textWriter spells a text completion, whole or as the [wire.Encoder] of a stream.
+type textWriter struct {
+	head         head
+	includeUsage bool
+
+	logprobs []chat.Logprob // Waiting for the text that they belong to.
+	offset   int            // In characters, of the first of them.
+}
+
+func (t *textWriter) whole(reply *chat.Reply) any {
+	t.logprobs = reply.Logprobs
+	return t.body(newUsage(reply.Usage), t.choice(reply.Message().Text, reply.Finish))
+}
+
+func (*textWriter) Begin(*wire.Frames)                   {}
+func (t *textWriter) KeepAlive(out *wire.Frames)         { out.Data(t.body(nil, textChoice{})) }
+func (*textWriter) Fail(out *wire.Frames, e *chat.Error) { out.Data(errorBody(e)) }
+
+func (t *textWriter) Event(out *wire.Frames, e chat.Event) {
+	switch e.Kind {
+	case chat.TokenLogprob:
+		t.logprobs = append(t.logprobs, *e.Logprob)
+	case chat.TextDelta:
+		out.Data(t.body(nil, t.choice(e.Text, 0)))
+	case chat.Done:
+		out.Data(t.body(nil, t.choice("", e.Finish)))
+		if t.includeUsage {
+			out.Data(t.body(newUsage(e.Usage)))
+		}
+		out.RawData([]byte("[DONE]"))
+	default:
+	}
+}
+
+func (t *textWriter) body(u *usage, choices ...textChoice) textCompletion {
+	return textCompletion{head: t.head, Object: "text_completion", Choices: choices, Usage: u}
+}
+
+func (t *textWriter) choice(text string, finish chat.Finish) textChoice {
+	c := textChoice{Text: text, FinishReason: wire.OrNull(finishReasons[finish])}
+	for _, token := range wire.NewLogprobs(t.logprobs) {
+		top := map[string]float64{}
+		for _, other := range token.Top {
+			top[other.Token] = other.Value
+		}
+		l := cmp.Or(c.Logprobs, &textLogprobs{})
+		l.Tokens, l.Values = append(l.Tokens, token.Token), append(l.Values, token.Value)
+		l.Top, l.Offsets = append(l.Top, top), append(l.Offsets, t.offset)
+		c.Logprobs = l
+		t.offset += utf8.RuneCountInString(token.Token)
+	}
+	t.logprobs = nil
+	return c
+}

@@ -1,0 +1,75 @@
+package openai
+
+import (
+	"net/http"
+	"strings"
+	"unicode/utf8"
+
+	"tcserve/chat"
+	"tcserve/server/wire"
+)
+
+// maxTokenizeBytes bounds the work of one request. It is about a million tokens.
+const maxTokenizeBytes = 4 << 20
+
+// tokenize takes llama-server's request, and vLLM's names for its fields.
+func (h handlers) tokenize(w http.ResponseWriter, r *http.Request) error {
+	var text string
+	var options chat.TokenizeOptions
+	var withPieces bool
+	err := wire.Decode(r.Body, func(body wire.Field) {
+		body.Ignore("model")
+		content := body.FirstOf("content", "prompt").Required()
+		if text = content.Text(); len(text) > maxTokenizeBytes {
+			content.Refuse("is over the limit of %d MiB", maxTokenizeBytes>>20)
+		}
+		options.Start = body.FirstOf("add_special", "add_special_tokens").BoolOr(false)
+		options.Control = body.Get("parse_special").BoolOr(true)
+		withPieces = body.Get("with_pieces").BoolOr(false)
+	})
+	if err != nil {
+		return err
+	}
+	tokens, err := h.backend.Tokenize(text, options)
+	var list any = tokens
+	if err == nil && withPieces {
+		list, err = h.spell(tokens)
+	}
+	if err == nil {
+		wire.WriteJSON(w, http.StatusOK, map[string]any{"tokens": list, "count": len(tokens)})
+	}
+	return err
+}
+
+type spelledToken struct {
+	ID    int32 `json:"id"`
+	Piece any   `json:"piece"` // Text, or the bytes of part of a character.
+}
+
+func (h handlers) spell(tokens []int32) ([]spelledToken, error) {
+	pieces, err := h.backend.Detokenize(tokens)
+	spelled := make([]spelledToken, len(pieces))
+	for i, piece := range pieces {
+		spelled[i] = spelledToken{tokens[i], piece}
+		if !utf8.ValidString(piece) {
+			spelled[i].Piece = wire.Bytes(piece)
+		}
+	}
+	return spelled, err
+}
+
+func (h handlers) detokenize(w http.ResponseWriter, r *http.Request) error {
+	var tokens []int32
+	err := wire.Decode(r.Body, func(body wire.Field) {
+		body.Ignore("model")
+		tokens = readTokens(body.Get("tokens").Required())
+	})
+	if err != nil {
+		return err
+	}
+	pieces, err := h.backend.Detokenize(tokens)
+	if err == nil {
+		wire.WriteJSON(w, http.StatusOK, map[string]string{"content": strings.Join(pieces, "")})
+	}
+	return err
+}

@@ -1,0 +1,128 @@
+package responses
+
+import (
+	"cmp"
+	"crypto/rand"
+	"slices"
+	"time"
+
+	"tcserve/chat"
+	"tcserve/server/wire"
+)
+
+// A builder makes a response from a reply's events. It is the [wire.Encoder] of a streamed one,
+// and with no frames to write to, the [wire.Folder] of any other.
+type builder struct {
+	*exchange
+	response response
+	open     *draft
+	said     wire.History   // The finished items, as the client would send them back.
+	logprobs []chat.Logprob // Waiting for the text that they belong to.
+	sent     int
+}
+
+func newBuilder(x *exchange, model string) *builder {
+	return &builder{exchange: x, response: response{
+		ID: "resp_" + rand.Text(), Object: "response", Created: time.Now().Unix(), Model: model, Status: inProgress, settings: x.settings,
+	}}
+}
+
+func (b *builder) Add(e chat.Event) { b.Event(nil, e) }
+func (b *builder) Body() any        { return b.response }
+
+func (b *builder) Begin(out *wire.Frames) {
+	b.send(out, "created", event{Response: &b.response})
+	b.KeepAlive(out)
+}
+
+func (b *builder) KeepAlive(out *wire.Frames) {
+	b.send(out, inProgress, event{Response: &b.response})
+}
+
+func (b *builder) Fail(out *wire.Frames, e *chat.Error) {
+	code := "server_error"
+	if e.Kind == chat.Invalid {
+		code = "invalid_prompt" // Clients do not try again.
+	}
+	b.response.Status, b.response.Error = failed, &failure{code, e.Message}
+	b.send(out, failed, event{Response: &b.response})
+}
+
+func (b *builder) Event(out *wire.Frames, e chat.Event) {
+	switch e.Kind {
+	case chat.ReasoningDelta:
+		b.enter(out, reasoningItem, newThought)
+		b.write(out, e.Text)
+	case chat.TextDelta:
+		b.enter(out, messageItem, newText)
+		b.write(out, e.Text)
+	case chat.CallStart:
+		b.start(out, newCall(e, cmp.Or(b.tools.origins[e.CallName], origin{name: e.CallName})))
+	case chat.ArgumentsDelta:
+		b.write(out, e.Text)
+	case chat.CallEnd:
+		b.close(out, completed)
+	case chat.TokenLogprob:
+		b.logprobs = append(b.logprobs, *e.Logprob)
+	case chat.Done:
+		b.finish(out, e)
+	}
+}
+
+func (b *builder) enter(out *wire.Frames, kind string, create func() *draft) {
+	if b.open == nil || b.open.Type != kind {
+		b.start(out, create())
+	}
+}
+
+func (b *builder) start(out *wire.Frames, d *draft) {
+	b.close(out, completed)
+	b.open = d
+	b.announce(out)
+}
+
+func (b *builder) write(out *wire.Frames, text string) {
+	b.open.text.WriteString(text)
+	b.sendDelta(out, text, b.takeLogprobs())
+}
+
+// takeLogprobs moves those that wait to the open item, if it is text.
+func (b *builder) takeLogprobs() (taken []chat.Logprob) {
+	if b.open.Type == messageItem {
+		taken, b.logprobs = b.logprobs, nil
+		b.open.logprobs = append(b.open.logprobs, taken...)
+	}
+	return taken
+}
+
+// close never reports a call that was cut short as done: Codex would run it, whatever its status.
+func (b *builder) close(out *wire.Frames, status string) {
+	if b.open == nil {
+		return
+	}
+	b.takeLogprobs()
+	whole, piece := b.open.finish(status)
+	if status == completed || len(piece.Calls) == 0 {
+		b.conclude(out, whole)
+		b.said.Extend(piece, "\n")
+		b.keep(whole.ID, piece)
+	}
+	b.response.Output, b.open = append(b.response.Output, whole), nil
+}
+
+func (b *builder) finish(out *wire.Frames, done chat.Event) {
+	r := &b.response
+	r.Status, r.Usage = completed, newUsage(done.Usage)
+	if done.Finish == chat.FinishLength {
+		r.Status, r.Incomplete = incomplete, &shortfall{"max_output_tokens"}
+	}
+	b.close(out, r.Status)
+	b.keep(r.ID, slices.Concat(b.conversation, b.said.Messages())...)
+	b.send(out, r.Status, event{Response: r})
+}
+
+func (b *builder) keep(id string, messages ...chat.Message) {
+	if b.settings.Store {
+		b.store.put(id, messages...)
+	}
+}

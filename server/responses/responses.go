@@ -1,0 +1,98 @@
+// Package responses speaks OpenAI's Responses API, as Codex uses it.
+//
+// It only translates. To the model every tool is a function: a namespace becomes part of a
+// name, and a custom tool takes one string. Both are undone in the reply.
+package responses
+
+import (
+	"context"
+	"iter"
+	"net/http"
+	"strings"
+
+	"tcserve/chat"
+	"tcserve/server/wire"
+)
+
+// New returns the API over a backend. Its errors have the shape of OpenAI's other APIs.
+func New(backend chat.Backend, shape wire.ErrorShape) wire.API {
+	h := handlers{backend: backend, shape: shape, store: newStore(maxStoredBytes)}
+	api := wire.API{Shape: shape}
+	for _, prefix := range []string{"/v1", ""} {
+		api.Routes = append(api.Routes,
+			wire.Route{Method: http.MethodPost, Path: prefix + "/responses", Handle: h.create},
+			wire.Route{Method: http.MethodGet, Path: prefix + "/responses", Handle: h.refuseUpgrade, When: wantsUpgrade},
+			wire.Route{Method: http.MethodPost, Path: prefix + "/responses/input_tokens", Handle: h.countTokens},
+			wire.Route{Method: http.MethodGet, Path: prefix + "/models", Handle: h.listCatalog, When: wantsCatalog},
+		)
+	}
+	return api
+}
+
+type handlers struct {
+	backend chat.Backend
+	shape   wire.ErrorShape
+	store   *store
+}
+
+func (h handlers) create(w http.ResponseWriter, r *http.Request) error {
+	x := &exchange{store: h.store}
+	request, err := wire.DecodeRequest(r.Body, x.read)
+	if err != nil {
+		return err
+	}
+	if strings.Contains(r.Header.Get("X-Codex-Turn-Metadata"), `"thread_title"`) {
+		request.Thinking = wire.NoThought()
+	}
+	turn, err := h.prepare(r.Context(), x, request)
+	if err != nil {
+		return err
+	}
+	b := newBuilder(x, turn.Model())
+	if !x.streamed {
+		return wire.Fold(w, r, turn, h.shape, b)
+	}
+	wire.Stream(w, r, turn, wire.ServerSentEvents, b)
+	return nil
+}
+
+func (h handlers) prepare(ctx context.Context, x *exchange, request *chat.Request) (chat.Turn, error) {
+	if len(x.conversation) > 0 {
+		return h.backend.Prepare(ctx, request)
+	}
+	model, err := wire.FindModel(h.backend, request.Model)
+	return probe(model.Name), err
+}
+
+// A probe is the turn of a request without input, with which Codex tests the connection.
+type probe string
+
+func (p probe) Model() string   { return string(p) }
+func (probe) PromptTokens() int { return 0 }
+
+func (probe) Run(context.Context) iter.Seq2[chat.Event, error] {
+	return func(yield func(chat.Event, error) bool) {
+		yield(chat.Event{Kind: chat.Done, Finish: chat.FinishStop}, nil)
+	}
+}
+
+func (h handlers) countTokens(w http.ResponseWriter, r *http.Request) error {
+	x := &exchange{store: h.store, history: wire.History{Counting: true}}
+	request, err := wire.DecodeRequest(r.Body, x.read)
+	if err != nil {
+		return err
+	}
+	count, err := wire.CountTokens(r.Context(), h.backend, request)
+	if err == nil {
+		wire.WriteJSON(w, http.StatusOK, map[string]any{"object": "response.input_tokens", "input_tokens": count})
+	}
+	return err
+}
+
+func wantsUpgrade(r *http.Request) bool { return r.Header.Get("Upgrade") != "" }
+
+// refuseUpgrade gives the one status on which Codex falls back to HTTP at once.
+func (h handlers) refuseUpgrade(w http.ResponseWriter, _ *http.Request) error {
+	wire.WriteJSON(w, http.StatusUpgradeRequired, h.shape(&chat.Error{Kind: chat.Invalid, Message: "WebSockets are not supported; use POST"}))
+	return nil
+}
