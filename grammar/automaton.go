@@ -28,14 +28,14 @@ func Automaton(dfa DFA) Expr {
 
 func (b *builder) automaton(dfa *DFA, state int) *node {
 	n := b.new(kindAutomaton, digestOf(kindAutomaton).with(digestText(dfa.Key)).withInts(state, 0))
-	n.data, n.min, n.traits, n.shortest = dfa, state, looping, 1
+	n.data, n.min, n.traits, n.shortest = dfa, state, looping|varied, 1
 	for _, c := range []byte(dfa.Alphabet) {
 		if _, ok := dfa.Step(state, c); ok {
 			n.first.Add(c)
 		}
 	}
 	if dfa.Accepts(state) {
-		n.traits, n.shortest = looping|nullable, 0
+		n.traits, n.shortest = n.traits|nullable, 0
 	} else if n.first == (byteSet{}) {
 		return nothing
 	}

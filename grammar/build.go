@@ -5,42 +5,31 @@ import "slices"
 // A builder makes nodes in their simplest form. It takes them from slabs, because a matcher makes
 // many small ones with the same lifetime.
 type builder struct {
-	nodes []node
-	lists []*node
-	made  int
+	nodes    slab[node]
+	lists    slab[*node]
+	progress slab[progress]
+	made     int
 }
 
 // plain is the builder for expressions, which outlive one another and so get no slab.
 var plain *builder
 
-const maxSlab = 128
-
 func (b *builder) new(k kind, id digest) *node {
 	if b == nil {
 		return &node{kind: k, id: id, room: unlimited}
 	}
-	if len(b.nodes) == 0 {
-		b.nodes = make([]node, min(b.made+4, maxSlab))
-	}
-	n := &b.nodes[0]
-	b.nodes = b.nodes[1:]
 	b.made++
+	n := &b.nodes.take(1, 128)[0]
 	n.kind, n.id, n.room, n.derived = k, id, unlimited, true
 	return n
 }
 
 // list returns a copy of items.
 func (b *builder) list(items []*node) []*node {
-	if b == nil || len(items) > maxSlab {
+	if b == nil {
 		return slices.Clone(items)
 	}
-	if len(b.lists) < len(items) {
-		b.lists = make([]*node, 2*maxSlab)
-	}
-	list := b.lists[:len(items):len(items)]
-	b.lists = b.lists[len(items):]
-	copy(list, items)
-	return list
+	return b.lists.clone(items, 512)
 }
 
 func (b *builder) lit(text string) *node {
@@ -161,7 +150,7 @@ func (b *builder) repeat(body *node, least, most int) *node {
 	}
 	n := b.new(kindRepeat, repeatDigest.with(body.id).withInts(least, most))
 	n.a, n.min, n.max, n.first, n.room = body, least, most, body.first, body.room
-	n.traits = body.traits & inherited
+	n.traits = body.traits&inherited | varied
 	n.shortest = length(int(length(least)) * int(body.shortest))
 	if least == 0 {
 		n.traits |= nullable
@@ -174,6 +163,9 @@ func (b *builder) repeat(body *node, least, most int) *node {
 	}
 	if least >= largeCount {
 		n.traits |= counted
+	}
+	if most > 1 {
+		n.traits |= bounded
 	}
 	if most >= largeCount {
 		n.room = min(n.room, length(most), unlimited-1)

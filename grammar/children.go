@@ -16,13 +16,12 @@ func (n *node) appendChildren(list []*node) []*node {
 	}
 }
 
-// leftChildren returns the children that a match of n can start in.
-func (n *node) leftChildren() []*node {
-	children := n.appendChildren(nil)
-	if n.kind == kindSeq && !n.a.is(nullable) || n.kind == kindPick {
-		return children[:len(children)-1] // Not the tail, or not the separator.
+// appendLeftChildren appends the children that a match of n can start in.
+func (n *node) appendLeftChildren(list []*node) []*node {
+	if list = n.appendChildren(list); n.kind == kindSeq && !n.a.is(nullable) || n.kind == kindPick {
+		return list[:len(list)-1] // Not the tail, or not the separator.
 	}
-	return children
+	return list
 }
 
 // rebuild returns a node like n, with each child replaced.

@@ -113,6 +113,7 @@ func (b *builder) class(ranges []Range, pending int) *node {
 	}
 	n := b.new(kindClass, digestRanges(kindClass, ranges).withInts(pending, 0))
 	n.data, n.min, n.shortest = ranges, pending, length(max(pending, 1))
+	n.traits = varied
 	for _, r := range ranges {
 		if pending > 0 {
 			shift := 6 * (pending - 1)

@@ -6,9 +6,10 @@
 // The files fall into four groups, each using only those before it:
 //
 //   - Expressions: expr, node, build and children, and a file for each special kind of node.
-//   - Derivatives: derive, union, witness and counts. A matcher's state is the node that is left to match.
-//   - Masks: recipe splits a state into pieces, and survey sorts the vocabulary against one piece.
-//   - GBNF: syntax, parse and extension read it; print and export write it.
+//   - Derivatives: derive, union, alike, counts and witness. A matcher's state is the node that is left to match.
+//   - Masks: planner and relax split a state into pieces and write its recipe; surveyor sorts the
+//     vocabulary against one piece.
+//   - GBNF: syntax, parse and extension read it; print, chart and export write it.
 //
 // Invariants:
 //

@@ -60,7 +60,11 @@ func Lit(text string) Expr {
 func Seq(parts ...Expr) Expr {
 	n := empty
 	for i := len(parts) - 1; i >= 0; i-- {
-		n = plain.seq(parts[i].node(), n)
+		part := parts[i].node()
+		if next, rest := n.halves(); part.kind == kindLit && next.kind == kindLit && len(part.text)+len(next.text) <= litChunk {
+			part, n = plain.lit(part.text+next.text), rest
+		}
+		n = plain.seq(part, n)
 	}
 	return Expr{n}
 }

@@ -24,8 +24,8 @@ type machine struct {
 	*Engine
 	mu sync.Mutex
 	deriver
-	recipes table[*recipe]
-	planner planner
+	cookbook cookbook
+	planner  planner
 }
 
 func (e *Engine) newMachine() *machine {
@@ -139,15 +139,8 @@ func (m *Matcher) Forced() string {
 // onlyByte returns the byte that n must start with and what is then left, or nothing if there is a choice.
 func (d *deriver) onlyByte(n *node) (only byte, left *node) {
 	left = nothing
-	if n.is(nullable) {
+	if n.is(nullable) || len(d.leadingTerminals(n)) > 0 {
 		return 0, nothing
-	}
-	if n.first.Has(tokenByte) {
-		named := false
-		d.leadingTerminals(n, new(table[struct{}]), func(*node) { named = true })
-		if named {
-			return 0, nothing
-		}
 	}
 	for c := range n.first.All {
 		if next := d.step(n, symbol(c)); next != nothing && left != nothing {

@@ -79,17 +79,22 @@ func literal(word string) specimen {
 	return where(g.Lit(word), fmt.Sprintf("%q", word), func(s string) bool { return s == word })
 }
 
+func isChar(s string) bool { return utf8.RuneCountInString(s) == 1 }
+
 func (b breeder) leaf() specimen {
-	switch b.IntN(8) {
+	switch b.IntN(9) {
 	case 0:
 		return where(g.Class(g.Range{Lo: 'a', Hi: 'b'}), "[ab]", func(s string) bool { return s == "a" || s == "b" })
 	case 1:
-		return where(g.NotClass(g.Range{Lo: 'a', Hi: 'a'}), "[^a]", func(s string) bool { return utf8.RuneCountInString(s) == 1 && s != "a" })
+		return where(g.NotClass(g.Range{Lo: 'a', Hi: 'a'}), "[^a]", func(s string) bool { return isChar(s) && s != "a" })
 	case 2:
-		return where(g.AnyChar(), ".", func(s string) bool { return utf8.RuneCountInString(s) == 1 })
+		return where(g.AnyChar(), ".", isChar)
 	case 3:
 		x, y := b.word(3), b.word(2)
 		return where(g.Without(x, y), fmt.Sprintf("without(%s,%s)", x, y), func(s string) bool { return !strings.Contains(s, x) && !strings.Contains(s, y) })
+	case 5:
+		chars := []specimen{where(g.AnyChar(), ".", isChar), choose(literal("a"), literal("é"))}[b.IntN(2)]
+		return meet(repeat(chars, 0, g.Unbounded), choose(literal(b.word(3)), literal(b.word(1))), false)
 	case 4:
 		return where(g.Automaton(thirds), "thirds", func(s string) bool { return strings.Trim(s, "ab") == "" && strings.Count(s, "a")%3 == 2 })
 	}

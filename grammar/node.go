@@ -37,7 +37,7 @@ const (
 )
 
 // A trait is a fact about a node that its constructor works out from its children.
-type trait uint8
+type trait uint16
 
 const (
 	nullable  trait = 1 << iota // It matches the empty text.
@@ -48,8 +48,10 @@ const (
 	hasTokens                   // It holds a kindMarker or kindTokens.
 	counted                     // It holds a repeat with a large lower count.
 	hasMeet                     // It holds a kindAnd or kindMinus.
+	varied                      // It holds more than sequences and choices of literals.
+	bounded                     // It holds a repeat with an upper count above one.
 
-	inherited = endless | looping | irregular | open | hasTokens | counted | hasMeet
+	inherited = endless | looping | irregular | open | hasTokens | counted | hasMeet | varied | bounded
 )
 
 // A node is an expression, and also a matcher's state: what is left to match. Nodes never change,

@@ -126,12 +126,17 @@ func feed(m *g.Matcher, text string) bool {
 // Masks come from caches shared between grammars, and Allows from plain derivatives.
 func TestMasksAgreeWithAllows(t *testing.T) {
 	v := wordyVocab()
-	engine := g.NewEngine(v)
+	engine, exhausted := g.NewEngine(v), 0
 	eachSpecimen(t, func(rng *rand.Rand, s specimen) {
 		if m, err := engine.NewMatcher(s.expr); err == nil {
-			checkMasksAlongWalk(t, rng, m, v, 6)
+			if checkMasksAlongWalk(t, rng, m, v, 6); m.Err() != nil {
+				exhausted++
+			}
 		}
 	})
+	if exhausted > *seeds/100 { // A few random grammars are ambiguous enough for that.
+		t.Errorf("%d grammars used up the work budget", exhausted)
+	}
 }
 
 func checkMasksAlongWalk(t *testing.T, rng *rand.Rand, m *g.Matcher, v *vocab.Vocab, steps int) {
@@ -139,18 +144,17 @@ func checkMasksAlongWalk(t *testing.T, rng *rand.Rand, m *g.Matcher, v *vocab.Vo
 	var taken []vocab.Token
 	for range steps {
 		mask := m.Mask()
-		if m.Err() != nil && len(taken) > 2 {
-			return // Some random grammars are ambiguous enough to use up the budget.
-		}
 		for token := range vocab.Token(v.Len()) {
-			if mask.Has(token) != m.Allows(token) {
+			if allowed := m.Allows(token); m.Err() != nil {
+				return
+			} else if mask.Has(token) != allowed {
 				t.Errorf("after %q, the mask has %q: %v", grammartest.Text(v, taken), v.Piece(token), mask.Has(token))
 				return
 			}
 		}
 		allowed := slices.Collect(mask.All)
 		if len(allowed) == 0 {
-			t.Errorf("nothing may follow %q: %v", grammartest.Text(v, taken), m.Err())
+			t.Errorf("nothing may follow %q", grammartest.Text(v, taken))
 			return
 		}
 		taken = append(taken, allowed[rng.IntN(len(allowed))])

@@ -150,7 +150,7 @@ func (r *resolver) checkLeftRecursion() error {
 			within = n.data.(*definition).name
 		}
 		finished[n] = false
-		for _, child := range n.leftChildren() {
+		for _, child := range n.appendLeftChildren(nil) {
 			if err := visit(child, within); err != nil {
 				return err
 			}

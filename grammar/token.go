@@ -2,6 +2,7 @@ package grammar
 
 import (
 	"fmt"
+	"iter"
 
 	"tcserve/vocab"
 )
@@ -66,22 +67,26 @@ func spelled(v *vocab.Vocab, spelling string) (vocab.Token, bool) {
 // nameable reports whether a token terminal can match t.
 func nameable(v *vocab.Vocab, t vocab.Token) bool { return v.Spells(t) || v.Kind(t) == vocab.Control }
 
-// eachToken yields the tokens of v that a terminal matches.
-func eachToken(n *node, v *vocab.Vocab, yield func(vocab.Token) bool) {
-	var ids []Range
-	if n.kind == kindTokens {
-		ids = n.ranges()
-	} else if t, ok := spelled(v, n.text); ok {
-		ids = []Range{{t, t}}
-	}
-	last := vocab.Token(v.Len() - 1)
-	if n.negated() {
-		ids = complement(ids, last)
-	}
-	for _, r := range ids {
-		for t := r.Lo; t <= min(r.Hi, last); t++ {
-			if nameable(v, t) && !yield(t) {
-				return
+// matchingTokens yields the tokens of v that a terminal matches.
+func matchingTokens(n *node, v *vocab.Vocab) iter.Seq[vocab.Token] {
+	return func(yield func(vocab.Token) bool) {
+		var ids []Range
+		if n.kind == kindTokens {
+			ids = n.ranges()
+		} else if t, ok := spelled(v, n.text); ok {
+			ids = []Range{{t, t}}
+		} else {
+			return
+		}
+		last := vocab.Token(v.Len() - 1)
+		if n.negated() {
+			ids = complement(ids, last)
+		}
+		for _, r := range ids {
+			for t := r.Lo; t <= min(r.Hi, last); t++ {
+				if nameable(v, t) && !yield(t) {
+					return
+				}
 			}
 		}
 	}
@@ -91,11 +96,11 @@ func eachToken(n *node, v *vocab.Vocab, yield func(vocab.Token) bool) {
 func checkTokens(n *node, v *vocab.Vocab) error {
 	for _, terminal := range terminals(n) {
 		usable := false
-		eachToken(terminal, v, func(vocab.Token) bool {
+		for range matchingTokens(terminal, v) {
 			usable = true
-			return false
-		})
-		if _, known := spelled(v, terminal.text); !usable || terminal.kind == kindMarker && !known {
+			break
+		}
+		if !usable {
 			return fmt.Errorf("%s names no token that this model can write within a reply", spellTerminal(terminal))
 		}
 	}
@@ -103,7 +108,9 @@ func checkTokens(n *node, v *vocab.Vocab) error {
 }
 
 // terminals returns the distinct token terminals anywhere in n.
-func terminals(n *node) []*node {
+func terminals(n *node) []*node { return findTerminals(n, (*node).appendChildren) }
+
+func findTerminals(n *node, appendChildren func(*node, []*node) []*node) []*node {
 	var found []*node
 	var seen table[struct{}]
 	for todo := []*node{n}; len(todo) > 0; {
@@ -114,33 +121,28 @@ func terminals(n *node) []*node {
 		if n.kind == kindMarker || n.kind == kindTokens {
 			found = append(found, n)
 		}
-		todo = n.appendChildren(todo)
+		todo = appendChildren(n, todo)
 	}
 	return found
 }
 
-// leadingTerminals calls visit for each token terminal that n can start with.
-func (d *deriver) leadingTerminals(n *node, seen *table[struct{}], visit func(*node)) {
-	if n = n.bare(); !n.first.Has(tokenByte) || !seen.add(n.id) {
-		return
+// leadingTerminals returns the distinct token terminals that n can start with.
+func (d *deriver) leadingTerminals(n *node) []*node {
+	if !n.first.Has(tokenByte) {
+		return nil
 	}
-	switch n.kind {
-	case kindMarker, kindTokens:
-		visit(n)
-	case kindSeq:
-		d.leadingTerminals(n.a, seen, visit)
-		if n.a.is(nullable) {
-			d.leadingTerminals(n.b, seen, visit)
+	return findTerminals(n, func(n *node, todo []*node) []*node {
+		switch {
+		case !n.first.Has(tokenByte):
+		case n.kind == kindMore:
+			todo = append(todo, d.unfold(n))
+		case n.kind == kindPick:
+			for _, member := range candidates(n) {
+				todo = append(todo, member)
+			}
+		default:
+			todo = n.appendLeftChildren(todo)
 		}
-	case kindAlt:
-		for _, item := range n.items {
-			d.leadingTerminals(item, seen, visit)
-		}
-	case kindPick:
-		for _, member := range candidates(n) {
-			d.leadingTerminals(member, seen, visit)
-		}
-	default:
-		d.leadingTerminals(d.unfold(n), seen, visit)
-	}
+		return todo
+	})
 }

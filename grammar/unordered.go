@@ -214,7 +214,10 @@ func (d *deriver) after(n *node, i int) *node {
 	p := n.data.(*progress)
 	if i != anExtra {
 		m := p.set.members[i]
-		p = &progress{set: p.set, before: p, member: i, id: p.id.plus(m.id.withInts(i, i)), missing: p.missing, owed: p.owed}
+		before := p
+		p = &d.progress.take(1, 64)[0]
+		*p = progress{set: before.set, before: before, member: i, missing: before.missing, owed: before.owed}
+		p.id = before.id.plus(m.id.withInts(i, i))
 		if m.required {
 			p.missing, p.owed = p.missing-1, p.owed-int(m.shortest)
 		}

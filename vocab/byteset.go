@@ -42,15 +42,13 @@ func (s *ByteSet) Len() int {
 	return bits.OnesCount64(s[0]) + bits.OnesCount64(s[1]) + bits.OnesCount64(s[2]) + bits.OnesCount64(s[3])
 }
 
-// Bounds returns the least and the greatest byte of the set; lo is above hi if it is empty.
-func (s *ByteSet) Bounds() (lo, hi int) {
-	lo, hi = 256, -1
-	for w, word := range s {
-		if word != 0 {
-			lo, hi = min(lo, 64*w+bits.TrailingZeros64(word)), 64*w+bits.Len64(word)-1
-		}
+// Least returns the least byte of a set that is not empty.
+func (s *ByteSet) Least() byte {
+	w := 0
+	for s[w] == 0 {
+		w++
 	}
-	return lo, hi
+	return byte(64*w + bits.TrailingZeros64(s[w]))
 }
 
 // All yields the bytes of the set in order.
