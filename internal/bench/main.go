@@ -62,7 +62,7 @@ func command() *cobra.Command {
 	f.IntVar(&o.repeats, "repeats", 7, "rounds of each throughput trial")
 	f.IntVar(&o.threads, "threads", 0, "threads of each server (default: its own choice, or 1 when paced)")
 	f.IntVar(&o.window, "ctx-size", 32768, "context size of each server")
-	f.StringVar(&o.bestFlags, "best-flags", "--spec-default --checkpoint-min-step 256 --ctx-checkpoints 64", "llama-server's flags in its second run; empty skips it")
+	f.StringVar(&o.bestFlags, "best-flags", "--spec-default --checkpoint-min-step 256 --ctx-checkpoints 64 --parallel 1", "llama-server's flags in its second run; empty skips it")
 	f.StringVar(&o.ourFlags, "tcserve-flags", "", "more flags for tcserve")
 	f.StringVar(&o.tcserve, "tcserve", "bin/tcserve", "the program to measure")
 	f.StringVar(&o.dir, "dir", ".build", "where each run gets a folder for its logs")
