@@ -70,6 +70,7 @@ const (
 	AfterSystem
 	AfterMessage
 	Kept
+	BeforeReply
 )
 
 // NewMatcher returns a matcher at the start of the reply.

@@ -1,0 +1,96 @@
+package template
+
+import (
+	"strings"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
+	"tcserve/chat"
+)
+
+// thoughtPart is the reasoningKey of templates that read a thought from a part of the content.
+const thoughtPart = "content[].thinking"
+
+// encodeMessages writes entries in the shape of Chat Completions.
+func (t traits) encodeMessages(entries []entry) chat.JSON {
+	messages := make([]chat.JSON, len(entries))
+	for i := range entries {
+		messages[i] = t.encodeMessage(&entries[i])
+	}
+	return chat.NewArray(messages...)
+}
+
+func (t traits) encodeMessage(e *entry) chat.JSON {
+	members := []chat.Member{member("role", string(e.role)), {Key: "content", Value: t.encodeContent(e)}}
+	if e.name != "" {
+		members = append(members, member("name", e.name))
+	}
+	if e.reasoning != "" && t.reasoningKey != "" && t.reasoningKey != thoughtPart {
+		members = append(members, member(t.reasoningKey, e.reasoning))
+	}
+	if len(e.calls) > 0 {
+		members = append(members, chat.Member{Key: "tool_calls", Value: t.encodeCalls(e.calls)})
+	}
+	if e.role == chat.ToolResult {
+		members = append(members, member("tool_call_id", e.callID))
+	}
+	return chat.NewObject(members...)
+}
+
+func (t traits) encodeContent(e *entry) chat.JSON {
+	switch text := e.text(); {
+	case e.reasoning != "" && t.reasoningKey == thoughtPart:
+		return chat.NewArray(
+			chat.NewObject(member("type", "thinking"), member("thinking", e.reasoning)),
+			chat.NewObject(member("type", "text"), member("text", text)))
+	case text == "" && len(e.calls) > 0 && t.nullContent:
+		return chat.NewNull()
+	case text == "" && len(e.calls) == 0 && t.refusesEmpty:
+		return chat.NewString(" ")
+	default:
+		return chat.NewString(text)
+	}
+}
+
+func (t traits) encodeCalls(calls []Call) chat.JSON {
+	items := make([]chat.JSON, len(calls))
+	for i, c := range calls {
+		arguments := c.Arguments
+		if t.stringArguments {
+			arguments = chat.NewString(spaced(arguments))
+		}
+		function := chat.NewObject(member("name", c.Name), chat.Member{Key: "arguments", Value: arguments})
+		items[i] = chat.NewObject(member("id", c.ID), member("type", "function"), chat.Member{Key: "function", Value: function})
+	}
+	return chat.NewArray(items...)
+}
+
+// encodeTools leaves out "strict", which is the sampler's business: setting it keeps the prompt.
+func (t traits) encodeTools(tools []chat.Tool) chat.JSON {
+	if len(tools) == 0 && !t.needsToolList {
+		return chat.NewNull()
+	}
+	items := make([]chat.JSON, len(tools))
+	for i, tool := range tools {
+		members := []chat.Member{member("name", tool.Name)}
+		if tool.Description != "" || t.needsDescription {
+			members = append(members, member("description", tool.Description))
+		}
+		if !tool.Parameters.IsZero() {
+			members = append(members, chat.Member{Key: "parameters", Value: tool.Parameters})
+		}
+		items[i] = chat.NewObject(member("type", "function"), chat.Member{Key: "function", Value: chat.NewObject(members...)})
+	}
+	return chat.NewArray(items...)
+}
+
+func member(key, text string) chat.Member { return chat.Member{Key: key, Value: chat.NewString(text)} }
+
+// spaced spells a value as Python does, which is how models saw JSON in training.
+func spaced(value chat.JSON) string {
+	var text strings.Builder
+	// Lenient leaves nothing to refuse.
+	_ = json.MarshalWrite(&text, value, chat.Lenient, jsontext.SpaceAfterColon(true), jsontext.SpaceAfterComma(true))
+	return text.String()
+}

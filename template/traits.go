@@ -1,0 +1,80 @@
+package template
+
+// traits say where a template departs from printing any conversation as it comes.
+type traits struct {
+	omitsSystem       bool
+	systemFollowsUser bool // The system text goes in the last message, if that is a user's.
+	omitsLateSystem   bool // Or moves it, or refuses it.
+	alternates        bool
+	userFirst         bool
+	needsUser         bool
+	refusesEmpty      bool
+
+	omitsTools       bool
+	toolsFollowUser  bool
+	needsToolList    bool
+	needsDescription bool
+
+	omitsCalls      bool // Or prints later ones unlike the first.
+	stringArguments bool
+	nullContent     bool
+	shortIDs        bool
+	namedIDs        bool
+	oneCall         bool
+	omitsCallText   bool
+
+	omitsResults        bool
+	omitsStrayResults   bool
+	needsResults        bool
+	needsReplyToResults bool
+
+	reasoningKey  string // Empty if past thoughts are never printed.
+	thoughtOrText bool
+	dropsThoughts bool
+}
+
+// ListsTools reports whether the template prints the tools that it is given.
+func (t *Template) ListsTools() bool { return !t.omitsTools }
+
+// MovesTools reports whether the tools stand before the newest user's message.
+func (t *Template) MovesTools() bool { return t.toolsFollowUser }
+
+// Quirks says, a line each, what the template needs and what fitting does about it.
+func (t *Template) Quirks() []string {
+	var lines []string
+	for _, q := range []struct {
+		found bool
+		line  string
+	}{
+		{t.omitsSystem, "has no system role: instructions open the first user message"},
+		{t.systemFollowsUser, "prints the system text only in a final user message: it stays there during a tool loop"},
+		{t.omitsLateSystem, "has no place for a late system message: it stays where it is, as user-side text"},
+		{t.alternates, "needs roles to alternate: neighbours with one role are joined"},
+		{t.userFirst || t.needsUser, "needs a user message: an empty one is supplied"},
+		{t.refusesEmpty, "refuses an empty message: it gets one space"},
+		{t.omitsTools, "does not list tools: they open the system message"},
+		{t.toolsFollowUser, "lists tools before the newest user message, so each question changes earlier text"},
+		{t.needsToolList, "needs a list of tools: it gets an empty one"},
+		{t.needsDescription, "needs each tool's description: it gets an empty one"},
+		{t.omitsCalls, "does not print every past call: they are written into the assistant's text"},
+		{t.stringArguments, "takes arguments as a string"},
+		{t.nullContent, "takes null content beside calls"},
+		{t.shortIDs, "takes ids of nine characters: others are hashed"},
+		{t.namedIDs, "names a call only in its id: ids become functions.NAME:N"},
+		{t.oneCall, "prints one call a message: parallel calls become pairs of call and result"},
+		{t.omitsCallText, "prints no text beside calls: the text is moved next to them"},
+		{t.omitsResults, "has no role for results: they become user-side text"},
+		{t.omitsStrayResults, "has no place for a result without a call: it becomes user-side text"},
+		{t.needsResults, "needs a result for every call: an empty one is supplied"},
+		{t.needsReplyToResults, "needs a reply between a result and a user message: an empty one is supplied"},
+		{t.reasoningKey == "", "prints no past thoughts"},
+		{t.reasoningKey != "" && t.reasoningKey != reasoningKeys[0], "reads thoughts from " + t.reasoningKey},
+		{t.thoughtOrText, "takes a thought or text beside calls, not both: the text joins the thought"},
+		{t.dropsThoughts, "drops the thoughts before the newest user message"},
+	} {
+		if q.found {
+			lines = append(lines, q.line)
+		}
+	}
+	return lines
+}
