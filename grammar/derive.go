@@ -86,7 +86,7 @@ func (d *deriver) step(n *node, s symbol) *node {
 // derive returns what is left of n after s.
 func (d *deriver) derive(n *node, s symbol) *node {
 	switch n.kind {
-	case kindLit, kindClass, kindNamed, kindSeq:
+	case kindLit, kindClass, kindNamed, kindRepeat, kindSeq:
 		// These cost less to work out than to remember, unless the work branches.
 		if n.first.Has(s.byte()) && (n.kind != kindSeq || !n.a.is(nullable)) {
 			return d.compute(n, s)

@@ -3,6 +3,7 @@ package grammar
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"unicode/utf8"
 )
 
@@ -59,8 +60,9 @@ func Lit(text string) Expr {
 // Seq matches its parts one after another.
 func Seq(parts ...Expr) Expr {
 	n := empty
-	for i := len(parts) - 1; i >= 0; i-- {
-		part := parts[i].node()
+	for _, e := range slices.Backward(parts) {
+		part := e.node()
+		// One literal is cheaper to match than two.
 		if next, rest := n.halves(); part.kind == kindLit && next.kind == kindLit && len(part.text)+len(next.text) <= litChunk {
 			part, n = plain.lit(part.text+next.text), rest
 		}

@@ -26,6 +26,7 @@ type machine struct {
 	deriver
 	cookbook cookbook
 	planner  planner
+	surveyed int // How many surveys it has had to make.
 }
 
 func (e *Engine) newMachine() *machine {

@@ -197,11 +197,11 @@ func (b breeder) set(depth int) specimen {
 		parts = append(parts, part())
 		set.Extra = parts[len(set.Members)].expr
 	}
-	name := fmt.Sprintf("set(%d..%d, %d members, required %b, %s", set.Min, set.Max, len(set.Members), required, separator.name)
+	names := []string{fmt.Sprintf("set(%d..%d, %d members, required %b", set.Min, set.Max, len(set.Members), required), separator.name}
 	for _, p := range parts {
-		name += ", " + p.name
+		names = append(names, p.name)
 	}
-	return newSpecimen(g.Unordered(set), name+")", func(text string, i int) offsets {
+	return newSpecimen(g.Unordered(set), strings.Join(names, ", ")+")", func(text string, i int) offsets {
 		out := offsets{}
 		for count, reached := 0, map[int]offsets{0: {i: true}}; len(reached) > 0 && (count <= set.Max || set.Max < 0); count++ {
 			next := map[int]offsets{}

@@ -26,13 +26,15 @@ func Parse(gbnf string) (Expr, error) {
 	if p.rules["root"] == nil {
 		return Expr{}, errors.New("the grammar has no rule named root")
 	}
-	for _, syntax := range file.Rules {
-		p.use(syntax.Pos, syntax.Name)
+	all := make([]Expr, len(file.Rules))
+	for i, syntax := range file.Rules {
+		all[i] = p.use(syntax.Pos, syntax.Name)
 	}
-	for _, syntax := range file.Rules {
-		if p.fault == nil {
-			p.check(p.rules[syntax.Name])
-		}
+	_, err = resolve(Alt(all...).n)
+	if left, ok := errors.AsType[*leftRecursionError](err); ok {
+		p.fail(p.rules[left.rule].Pos, "%v", err)
+	} else if err != nil {
+		p.fail(p.rules["root"].Pos, "%v", err)
 	}
 	if p.fault != nil {
 		return Expr{}, p.fault
@@ -82,16 +84,6 @@ func (p *gbnfReader) use(pos lexer.Position, name string) Expr {
 	return r.expr
 }
 
-func (p *gbnfReader) check(r *sourceRule) {
-	_, err := resolve(r.expr.node())
-	if left, ok := errors.AsType[*leftRecursionError](err); ok {
-		r = p.rules[left.rule]
-	}
-	if err != nil {
-		p.fail(r.Pos, "%v", err)
-	}
-}
-
 func (p *gbnfReader) choice(syntax *choiceSyntax) Expr {
 	if syntax == nil {
 		return Empty()
@@ -111,7 +103,8 @@ func (p *gbnfReader) choice(syntax *choiceSyntax) Expr {
 func appendPart(parts []Expr, part Expr) []Expr {
 	if len(parts) > 0 {
 		last, next := parts[len(parts)-1].n, part.n
-		if last.kind == kindRepeat && next.kind == kindRepeat && last.a.id == next.a.id && min(last.max, next.max) > 0 {
+		alike := last.kind == kindRepeat && next.kind == kindRepeat && last.a.id == next.a.id
+		if alike && min(last.max, next.max) > 0 && last.max+next.max <= math.MaxInt32 {
 			parts[len(parts)-1] = Repeat(Expr{last.a}, last.min+next.min, last.max+next.max)
 			return parts
 		}

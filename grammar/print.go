@@ -53,9 +53,10 @@ func (p *printer) countUses(root *node) {
 	for todo := []*node{root}; len(todo) > 0; {
 		n := todo[len(todo)-1]
 		todo = todo[:len(todo)-1]
-		if n.kind == kindNamed {
+		switch n.kind {
+		case kindNamed:
 			p.wanted[n.id] = cmp.Or(p.wanted[n.id], n.text)
-		} else if n.kind == kindCall {
+		case kindCall:
 			p.wanted[n.id] = cmp.Or(p.wanted[n.id], n.data.(*definition).name)
 		}
 		if p.uses[n.id]++; p.uses[n.id] == 1 {

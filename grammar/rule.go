@@ -94,7 +94,7 @@ func (r *resolver) close(n *node) *node {
 	}
 	closed, seen := r.closed[n]
 	switch r.work++; {
-	case r.work > maxWork:
+	case r.work > 4*maxWork:
 		return invalid(errTooBig)
 	case closed != nil:
 		return closed

@@ -50,6 +50,7 @@ func (m *machine) survey(piece *node, follow *byteSet) *survey {
 	surveyor := m.surveyors.Get().(*surveyor)
 	s := surveyor.survey(&m.deriver, piece, follow, base, settled)
 	m.surveyors.Put(surveyor)
+	m.surveyed++
 	if m.err == nil {
 		m.surveys.put(key, s)
 	}
