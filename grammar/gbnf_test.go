@@ -188,7 +188,7 @@ var exportCases = []struct {
 		"root: 7 members must come in the order listed, though any order is valid",
 	},
 	{languageCase{`root ::= @unordered{2,9000}(extra: "x")`, "xx", "y"}, "root: the count of members is not enforced"},
-	{languageCase{`root ::= @token("[CALL]") | <[3,5-6]>`, "[CALL]", ""}, "root: the token [CALL] is matched as text"},
+	{languageCase{`root ::= @token("[CALL]") | <[300,305-306]>`, "[CALL]", ""}, "root: the token [CALL] is matched as text"},
 }
 
 func as(count int) string { return strings.Repeat("a", count) }

@@ -90,7 +90,7 @@ func TestGBNFMeansWhatItDoesToLlamaCpp(t *testing.T) {
 		think, _ := o.vocab.Marker("<think>")
 		for _, gbnf := range []string{
 			`root ::= <think> !</think>{0,3} </think> "a"`,
-			fmt.Sprintf(`root ::= "a" <[%d]> [b-c] !<[%[1]d]>`, think),
+			fmt.Sprintf(`root ::= "a" <[%d]> !<[%[1]d]> [b-c]`, think),
 		} {
 			o.compare(t, rng, mustParse(t, gbnf), gbnf, 8)
 		}
