@@ -50,7 +50,8 @@ func NewConversation(r *chat.Request) (Conversation, error) {
 	if last := messages[len(messages)-1]; last.isPlainReply() && last.Text == "" && last.Reasoning == "" {
 		messages = messages[:len(messages)-1] // Nothing to continue: a whole new reply is wanted.
 	}
-	return Conversation{Messages: messages, Tools: r.Tools, Variables: r.TemplateVariables}, nil
+	listed := slices.DeleteFunc(slices.Clone(r.Tools), func(t chat.Tool) bool { return t.Unlisted })
+	return Conversation{Messages: messages, Tools: listed, Variables: r.TemplateVariables}, nil
 }
 
 // Unfinished reports whether the last message is an assistant's text, which the model is to

@@ -66,7 +66,6 @@ func (t traits) encodeCalls(calls []Call) chat.JSON {
 	return chat.NewArray(items...)
 }
 
-// encodeTools leaves out "strict", which is the sampler's business: setting it keeps the prompt.
 func (t traits) encodeTools(tools []chat.Tool) chat.JSON {
 	if len(tools) == 0 && !t.needsToolList {
 		return chat.NewNull()
@@ -76,6 +75,9 @@ func (t traits) encodeTools(tools []chat.Tool) chat.JSON {
 		members := []chat.Member{member("name", tool.Name)}
 		if tool.Description != "" || t.needsDescription {
 			members = append(members, member("description", tool.Description))
+		}
+		if tool.Strict {
+			members = append(members, chat.Member{Key: "strict", Value: chat.NewBool(true)})
 		}
 		if !tool.Parameters.IsZero() {
 			members = append(members, chat.Member{Key: "parameters", Value: tool.Parameters})

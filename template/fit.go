@@ -90,10 +90,10 @@ func (f *fitter) placeInstructions(system entry) {
 // lacksQuestion reports whether the template needs a user's turn before these messages.
 func (f *fitter) lacksQuestion(messages []Message) bool {
 	isUser := func(m Message) bool { return m.Role == chat.User }
-	if len(messages) > 0 && isUser(messages[0]) {
-		return false
+	if f.needsUser && !slices.ContainsFunc(messages, isUser) {
+		return true
 	}
-	return f.userFirst || f.needsUser && (!slices.ContainsFunc(messages, isUser) || len(messages[0].Calls) > 0)
+	return len(messages) > 0 && !isUser(messages[0]) && (f.userFirst || f.userBeforeCalls && len(messages[0].Calls) > 0)
 }
 
 func (f *fitter) addMessage(m Message) {

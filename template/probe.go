@@ -93,7 +93,8 @@ func (t *Template) probeOrder() {
 	t.needsReplyToResults = t.try(probeTools, question, calling(1), followUp) == ""
 	t.omitsLateSystem = !shows(t.try(probeTools, system, question, aside, reply, aside, followUp, calling(1), aside),
 		wordQuestion, wordAside, wordAnswer, wordAside, wordFollowUp, wordResult, wordAside)
-	t.needsUser = !shows(t.try(probeTools, system, calling(1)), t.callWord(), wordResult) || !shows(t.try(nil, system), wordSystem)
+	t.userBeforeCalls = !shows(t.try(probeTools, system, calling(1)), t.callWord(), wordResult)
+	t.needsUser = !shows(t.try(nil, system), wordSystem)
 
 	stray := Message{Role: chat.ToolResult, Text: wordResult, CallID: "stray"}
 	t.omitsStrayResults = !t.omitsResults &&

@@ -3,7 +3,6 @@ package template
 import (
 	"strconv"
 	"strings"
-	"unicode"
 
 	"tcserve/chat"
 )
@@ -44,18 +43,18 @@ func (t *Template) probeCalls() {
 
 	// Some templates open a block of calls only the first time.
 	rounds := t.try(probeTools, question, calling(1), reply, followUp, calling(2), reply, Message{Role: chat.User, Text: wordAside})
-	t.omitsCalls = withoutDigits(between(rounds, wordQuestion, wordArgument)) != withoutDigits(between(rounds, wordFollowUp, wordArgument))
+	t.omitsCalls = len(between(rounds, wordQuestion, wordArgument)) != len(between(rounds, wordFollowUp, wordArgument))
 }
 
 // probeCallShape finds the least fitting under which a call is printed, if there is any.
 func (t *Template) probeCallShape() bool {
 	base, found := t.traits, false
 	best := base
-	asJSON := spaced(calling(1).Calls[0].Arguments)
 	for shape := range 8 {
 		t.stringArguments, t.nullContent, t.shortIDs = shape&1 != 0, shape&2 != 0, shape&4 != 0
 		prompt := t.try(probeTools, question, calling(1))
-		if shows(prompt, asJSON) { // Better than a template's `{{ arguments }}` of a Python dict.
+		// A Python dict is what `{{ arguments }}` prints where the template expects a string.
+		if shows(prompt, wordArgument) && !shows(prompt, "{'key': '"+wordArgument) {
 			return true
 		}
 		if !found && shows(prompt, wordArgument) {
@@ -119,8 +118,4 @@ func (t *Template) probeThoughts() {
 		return
 	}
 	t.reasoningKey = ""
-}
-
-func withoutDigits(text string) string {
-	return strings.Join(strings.FieldsFunc(text, unicode.IsDigit), "")
 }

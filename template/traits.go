@@ -7,6 +7,7 @@ type traits struct {
 	omitsLateSystem   bool // Or moves it, or refuses it.
 	alternates        bool
 	userFirst         bool
+	userBeforeCalls   bool
 	needsUser         bool
 	refusesEmpty      bool
 
@@ -50,7 +51,7 @@ func (t *Template) Quirks() []string {
 		{t.systemFollowsUser, "prints the system text only in a final user message: it stays there during a tool loop"},
 		{t.omitsLateSystem, "has no place for a late system message: it stays where it is, as user-side text"},
 		{t.alternates, "needs roles to alternate: neighbours with one role are joined"},
-		{t.userFirst || t.needsUser, "needs a user message: an empty one is supplied"},
+		{t.userFirst || t.userBeforeCalls || t.needsUser, "needs a user message: an empty one is supplied"},
 		{t.refusesEmpty, "refuses an empty message: it gets one space"},
 		{t.omitsTools, "does not list tools: they open the system message"},
 		{t.toolsFollowUser, "lists tools before the newest user message, so each question changes earlier text"},

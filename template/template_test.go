@@ -1,0 +1,205 @@
+package template
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+	"testing"
+
+	"tcserve/chat"
+)
+
+var weather = chat.Tool{Name: "weather", Description: "Look outside.", Parameters: chat.MustParseJSON(
+	`{"type": "object", "properties": {"city": {"type": "string", "description": "Where."}}, "required": ["city"]}`)}
+
+var testScribe = Scribe{
+	Tools: func(tools []chat.Tool) (text string) {
+		for _, t := range tools {
+			text += "use " + t.Name + t.Parameters.Get("properties").String()
+		}
+		return text
+	},
+	Calls: func(calls []chat.Call) (text string) {
+		for _, c := range calls {
+			text += "do " + c.Name + c.Arguments
+		}
+		return text
+	},
+}
+
+func instruction(text string) chat.Message { return chat.Message{Role: chat.System, Text: text} }
+func user(text string) chat.Message        { return chat.Message{Role: chat.User, Text: text} }
+func assistant(text string) chat.Message   { return chat.Message{Role: chat.Assistant, Text: text} }
+
+func calls(ids ...string) chat.Message {
+	m := assistant("")
+	for _, id := range ids {
+		m.Calls = append(m.Calls, chat.Call{ID: id, Name: "f", Arguments: `{"n":"` + id + `"}`})
+	}
+	return m
+}
+
+func result(id string) chat.Message {
+	return chat.Message{Role: chat.ToolResult, CallID: id, Text: "result " + id}
+}
+
+func renderRequest(template *Template, r *chat.Request) (string, error) {
+	c, err := NewConversation(r)
+	if err != nil {
+		return "", err
+	}
+	return template.Render(c, Options{Thinking: template.Wanted(r), Scribe: testScribe})
+}
+
+func mustRender(t *testing.T, template *Template, messages ...chat.Message) string {
+	t.Helper()
+	prompt, err := renderRequest(template, &chat.Request{Messages: messages, Tools: []chat.Tool{weather}})
+	if err != nil {
+		t.Fatal(err)
+	}
+	return prompt
+}
+
+// toy returns a template that prints everything, after running some rules on each message m.
+func toy(t *testing.T, rules string) *Template {
+	t.Helper()
+	return load(t, `{% for tool in tools or [] %}({{ tool.function.name }}){% endfor %}{% for m in messages %}`+rules+
+		`[{{ m.role }}:{{ m.content }}{% for c in m.tool_calls %}<{{ c.id }} {{ c.function.name }} {{ c.function.arguments | tojson }}>{% endfor %}]`+
+		`{% endfor %}{% if add_generation_prompt %}[assistant:{% endif %}`)
+}
+
+func load(t *testing.T, source string) *Template {
+	t.Helper()
+	template, err := Load(source, "", "")
+	if err != nil {
+		t.Fatal(err)
+	}
+	return template
+}
+
+func refuse(condition string) string {
+	return `{% if ` + condition + ` %}{{ raise_exception("No.") }}{% endif %}`
+}
+
+func skip(condition string) string { return `{% if ` + condition + ` %}{% continue %}{% endif %}` }
+
+func TestFitting(t *testing.T) {
+	type history = []chat.Message
+	withArguments := func(text string) chat.Message {
+		return chat.Message{Role: chat.Assistant, Calls: []chat.Call{{ID: "1", Name: "f", Arguments: text}}}
+	}
+	lateSystem := `m.role == "system" and not loop.first`
+	for _, c := range []struct {
+		name, rules string
+		messages    history
+		want        string
+	}{
+		{"nothing to fit", "", history{instruction("S"), user("A"), user("B"), instruction("T")}, `[system:S][user:A][user:B][system:T][assistant:`},
+		{"instructions merge_R20", "", history{{Role: chat.Developer, Text: "D"}, instruction("S"), user("A")}, "[system:D\n\nS][user:A][assistant:"},
+		{"late system refused_R21", refuse(lateSystem), history{user("A"), instruction("T")}, `[user:A][user:T][assistant:`},
+		{"late system skipped_R21", skip(lateSystem), history{user("A"), instruction("T")}, `[user:A][user:T][assistant:`},
+		{"no system role", skip(`m.role == "system"`), history{instruction("S"), user("A")}, "[user:S\n\nA][assistant:"},
+		{
+			"no user_R22", refuse(`"user" not in messages | map(attribute="role") | list`), history{instruction("S"), calls("1"), result("1")},
+			`[system:S][user:][assistant:<1 f {"n": "1"}>][tool:result 1][assistant:`,
+		},
+		{
+			"alternation", refuse(`m.role != "tool" and loop.previtem and loop.previtem.role == m.role`),
+			history{user("A"), user("B"), assistant("C"), assistant("D"), user("E")},
+			"[user:A\n\nB][assistant:C\n\nD][user:E][assistant:",
+		},
+		{"text is continued", "", history{user("A"), assistant("It is ")}, `[user:A][assistant:It is `},
+		{"empty reply starts anew", "", history{user("A"), assistant("")}, `[user:A][assistant:`},
+		{"calls are closed_R04", "", history{user("A"), calls("1")}, `[user:A][assistant:<1 f {"n": "1"}>][assistant:`},
+		{
+			"results by id", "", history{calls("1", "2"), result("2"), user("A"), result("1")},
+			`[assistant:<1 f {"n": "1"}><2 f {"n": "2"}>][tool:result 1][tool:result 2][user:A][assistant:`,
+		},
+		{
+			"results by order", "", history{calls("", ""), result(""), result("unknown")},
+			`[assistant:<call_0 f {"n": ""}><call_1 f {"n": ""}>][tool:result ][tool:result unknown][assistant:`,
+		},
+		{"key order_R23_R31", "", history{withArguments(`{"b":2.50,"a":1}`)}, `[assistant:<1 f {"b": 2.5, "a": 1}>][assistant:`},
+		{"broken arguments_R24", "", history{withArguments(`{"a": "b`)}, `[assistant:<1 f {"raw_arguments": "{\"a\": \"b"}>][assistant:`},
+		{"empty arguments_R24", "", history{withArguments(``)}, `[assistant:<1 f {}>][assistant:`},
+		{"arguments encoded twice", "", history{withArguments(`"{\"a\":1}"`)}, `[assistant:<1 f {"a": 1}>][assistant:`},
+		{
+			"nine-character ids_R61", refuse(`m.tool_calls and m.tool_calls[0].id | length != 9`), history{calls("1"), calls("abcDEF123")},
+			`[assistant:<6b86b273f f {"n": "1"}>][assistant:<abcDEF123 f {"n": "abcDEF123"}>][assistant:`,
+		},
+		{
+			"one call a message_R62", refuse(`m.tool_calls | length > 1`), history{calls("1", "2"), result("1"), result("2")},
+			`[assistant:<1 f {"n": "1"}>][tool:result 1][assistant:<2 f {"n": "2"}>][tool:result 2][assistant:`,
+		},
+		{"no calls", refuse(`m.tool_calls`), history{calls("1"), result("1")}, `[assistant:do f{"n": "1"}][tool:result 1][assistant:`},
+		{
+			"no results", skip(`m.role == "tool"`), history{calls("1"), result("1")},
+			"[assistant:<1 f {\"n\": \"1\"}>][user:<tool_response>\nresult 1\n</tool_response>][assistant:",
+		},
+	} {
+		t.Run(c.name, func(t *testing.T) {
+			if got := mustRender(t, toy(t, c.rules), c.messages...); got != "(weather)"+c.want {
+				t.Errorf("got  %q\nwant %q", got, "(weather)"+c.want)
+			}
+		})
+	}
+}
+
+func TestToolsReachATemplateThatHasNone_R64(t *testing.T) {
+	template := load(t, `{% for m in messages %}[{{ m.role }}:{{ m.content }}]{% endfor %}`)
+	got := mustRender(t, template, instruction("S"), user("A"), calls("1"), result("1"), calls("2"), result("2"))
+	if !shows(got, "[system:use weather", "\n\nS]", `do f{"n": "1"}][user:`, "result 1", `do f{"n": "2"}][user:`, "result 2") {
+		t.Error(got)
+	}
+}
+
+func TestThinkingControls(t *testing.T) {
+	const (
+		switched = `{{ "on" if thinking else "off" }}`
+		picky    = `{% set e = reasoning_effort | default("xhigh") %}{% if e not in ["low", "medium", "xhigh"] %}{{ raise_exception(e) }}{% endif %}{{ e }}`
+		echoing  = `{{ reasoning_effort | default("medium") }}`
+	)
+	for _, c := range []struct {
+		name, source, variables string
+		thinking                chat.Thinking
+		want                    string
+	}{
+		{"default", switched, `{}`, chat.Thinking{}, "off"},
+		{"enabled", switched, `{}`, chat.Thinking{Enabled: new(true)}, "on"},
+		{"effort turns on", switched, `{}`, chat.Thinking{Effort: chat.EffortLow}, "on"},
+		{"enable_thinking", switched, `{"enable_thinking": true}`, chat.Thinking{}, "on"},
+		{"field wins", switched, `{"thinking": true}`, chat.Thinking{Enabled: new(false)}, "off"},
+		{"no budget", switched, `{"thinking": true}`, chat.Thinking{Budget: new(0)}, "off"},
+		{"high_R25", picky, `{}`, chat.Thinking{Effort: chat.EffortHigh}, "xhigh"},
+		{"minimal_R25", picky, `{"reasoning_effort": "minimal"}`, chat.Thinking{}, "low"},
+		{"max", echoing, `{}`, chat.Thinking{Effort: chat.EffortMax}, "high"},
+		{"off without a switch", echoing, `{}`, chat.Thinking{Enabled: new(false)}, "low"},
+	} {
+		r := chat.Request{Messages: []chat.Message{user("")}, Thinking: c.thinking, TemplateVariables: chat.MustParseJSON(c.variables)}
+		if got, err := renderRequest(load(t, c.source+`{% for m in messages %}{{ m.content }}{% endfor %}`), &r); got != c.want {
+			t.Errorf("%s: got %q, %v; want %q", c.name, got, err, c.want)
+		}
+	}
+}
+
+func TestRefusalsNameTheirCause(t *testing.T) {
+	template := toy(t, refuse(`m.content == "bad"`))
+	for want, r := range map[string]chat.Request{
+		"messages: at least one":     {},
+		"conversation: No.":          {Messages: []chat.Message{user("bad")}},
+		"chat_template_kwargs.tools": {Messages: []chat.Message{user("A")}, TemplateVariables: chat.MustParseJSON(`{"tools": []}`)},
+	} {
+		_, err := renderRequest(template, &r)
+		if refusal, ok := errors.AsType[*chat.Error](err); !ok || refusal.Kind != chat.Invalid || !strings.Contains(refusal.Message, want) {
+			t.Errorf("got %v, want %q", err, want)
+		}
+	}
+}
+
+func TestUselessTemplateFailsAtLoad(t *testing.T) {
+	for source, want := range map[string]string{"Hello": "not in the prompt", "{{ raise_exception('Never.') }}": "Never.", "\n{% if %}": "2"} {
+		if _, err := Load(source, "", ""); !strings.Contains(fmt.Sprint(err), want) {
+			t.Errorf("%q: got %v, want %q", source, err, want)
+		}
+	}
+}
