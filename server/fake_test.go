@@ -118,6 +118,8 @@ type site struct {
 	client *http.Client
 	conns  chan net.Conn
 	closed func()
+	// restart replaces the server with one that remembers nothing.
+	restart func()
 }
 
 const base = "https://localhost"
@@ -126,7 +128,11 @@ func serve(t *testing.T, backend chat.Backend, o server.Options) *site {
 	s := &site{t: t, conns: make(chan net.Conn)}
 	s.closed = sync.OnceFunc(func() { close(s.conns) })
 	s.client = &http.Client{Transport: &http.Transport{DialTLSContext: s.dial}}
-	host := &http.Server{Handler: server.New(backend, o), ReadHeaderTimeout: time.Minute}
+	var handler atomic.Pointer[http.Handler]
+	s.restart = func() { handler.Store(new(server.New(backend, o))) }
+	s.restart()
+	current := func(w http.ResponseWriter, r *http.Request) { (*handler.Load()).ServeHTTP(w, r) }
+	host := &http.Server{Handler: http.HandlerFunc(current), ReadHeaderTimeout: time.Minute}
 	go func() { _ = host.Serve(s) }()
 	t.Cleanup(func() { _ = host.Close() })
 	return s

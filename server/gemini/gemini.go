@@ -20,8 +20,15 @@ func New(backend chat.Backend) wire.API {
 		{Method: http.MethodGet, Path: "/v1beta/models", Handle: h.listModels},
 		{Method: http.MethodGet, Path: "/v1beta/models/{name...}", Handle: h.getModel},
 		{Method: http.MethodPost, Path: "/v1beta/models/{name...}", Handle: h.call},
+		// Under /v1, the Go SDK's default, the paths are also OpenAI's.
+		{Method: http.MethodGet, Path: "/v1/models", Handle: h.listModels, When: hasGoogleKey},
+		{Method: http.MethodGet, Path: "/v1/models/{name...}", Handle: h.getModel, When: hasGoogleKey},
 		{Method: http.MethodPost, Path: "/v1/models/{name...}", Handle: h.call, When: namesMethod},
 	}}
+}
+
+func hasGoogleKey(r *http.Request) bool {
+	return r.Header.Get("X-Goog-Api-Key") != "" || r.URL.Query().Has("key")
 }
 
 func namesMethod(r *http.Request) bool { return strings.Contains(r.PathValue("name"), ":") }

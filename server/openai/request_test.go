@@ -106,7 +106,7 @@ func TestMessages(t *testing.T) {
 
 		calling + `,"arguments":"{\"a\": "}}]}`:      calls(`{"a": `),
 		calling + `,"arguments":{"z":1.0,"a":2}}}]}`: calls(`{"z":1.0,"a":2}`),
-		calling + `}}]}`: calls(""),
+		calling + `}}]}`: calls("{}"),
 	} {
 		got, err := DecodeRequest(with(`"messages":[` + message + `]`))
 		if err != nil {

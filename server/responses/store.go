@@ -15,21 +15,25 @@ const overhead = 128
 // A store keeps conversations and output items by id, in memory. When it is full the oldest go:
 // a conversation that is in use has a new entry for each reply.
 type store struct {
-	mu      sync.Mutex
-	room    int
-	entries map[string][]chat.Message
-	order   []string
+	mu          sync.Mutex
+	limit, used int
+	entries     map[string][]chat.Message
+	order       []string
 }
 
-func newStore(bytes int) *store { return &store{room: bytes, entries: map[string][]chat.Message{}} }
+func newStore(bytes int) *store { return &store{limit: bytes, entries: map[string][]chat.Message{}} }
 
 // put keeps messages, which nobody may change afterwards, under a new id.
 func (s *store) put(id string, messages ...chat.Message) {
+	size := sizeOf(messages)
+	if size > s.limit {
+		return
+	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.entries[id], s.order = messages, append(s.order, id)
-	for s.room -= sizeOf(messages); s.room < 0; s.order = s.order[1:] {
-		s.room += sizeOf(s.entries[s.order[0]])
+	for s.used += size; s.used > s.limit; s.order = s.order[1:] {
+		s.used -= sizeOf(s.entries[s.order[0]])
 		delete(s.entries, s.order[0])
 	}
 }

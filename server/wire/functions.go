@@ -83,7 +83,7 @@ func AllowedTools(allowed Field, name func(tool Field) string) chat.ToolChoice {
 // PastCall reads a call in the history. It takes any arguments at all: refusing a broken call
 // would refuse every later request of the conversation too.
 func PastCall(id string, name, arguments Field) chat.Call {
-	call := chat.Call{ID: id, Name: name.Required().Text()}
+	call := chat.Call{ID: id, Name: name.Required().Text(), Arguments: "{}"}
 	if arguments.Kind() == chat.String {
 		call.Arguments = arguments.Text()
 	} else if arguments.IsSet() {

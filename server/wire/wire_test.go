@@ -152,3 +152,20 @@ func TestBillingLineIsDropped_R29(t *testing.T) {
 		}
 	}
 }
+
+func TestCarrierSurvivesEitherAlphabet(t *testing.T) {
+	const thought = "\n???>>>é "
+	standard := Carrier(thought)
+	for carrier, want := range map[string]string{
+		standard: thought,
+		strings.NewReplacer("+", "-", "/", "_", "=", "").Replace(standard): thought,
+		"":                                 "",
+		"Zm9yZWlnbg==":                     "",
+		"skip_thought_signature_validator": "",
+		Carrier("\xff"):                    "",
+	} {
+		if got := Carried(newRoot(chat.NewString(carrier))); got != want {
+			t.Errorf("%q holds %q, want %q", carrier, got, want)
+		}
+	}
+}

@@ -1,0 +1,217 @@
+package server_test
+
+import (
+	"bytes"
+	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"strings"
+	"testing"
+
+	"tcserve/chat"
+	"tcserve/server"
+)
+
+const (
+	messagesPath  = "/v1/messages"
+	responsesPath = "/v1/responses"
+	geminiPath    = "/v1beta/models/any:generateContent"
+	ollamaPath    = "/api/chat"
+	generatePath  = "/api/generate"
+	textPath      = "/v1/completions"
+
+	noImage = "[image omitted: this model reads only text]"
+	// carrier holds the thought " hm?>". It must stay readable: clients keep carriers on disk.
+	carrier = "dGNzZXJ2ZTE6IGhtPz4="
+)
+
+// translations pair a body with an outline of what the backend gets, or with part of a refusal.
+// Bodies use single quotes for double ones.
+var translations = []struct{ name, path, body, want string }{
+	{"a tool's image in the next message", completions,
+		`{'messages':[{'role':'tool','content':'a'},{'role':'user','content':[{'type':'image_url','image_url':{}}]}]}`, "tool: a | user: " + noImage},
+	{"an older image", completions,
+		`{'messages':[{'role':'user','content':[{'type':'image_url'}]},{'role':'user','content':'b'}]}`, "user: " + noImage + " | user: b"},
+	{"a new image before a reminder", completions,
+		`{'messages':[{'role':'user','content':[{'type':'image_url'}]},{'role':'system','content':'b'}]}`, "400 messages[0].content[0]: image input"},
+
+	{"billing block and system messages in place_R29", messagesPath,
+		`{'system':[{'type':'text','text':'x-anthropic-billing-header: cch=1b2;'},{'type':'text','text':'S','cache_control':{}}],
+		'messages':[{'role':'user','content':[{'type':'text','text':'a'}]},{'role':'system','content':'b'}]}`, "system: S | user: a | system: b | unthinking"},
+	{"results before text", messagesPath,
+		`{'messages':[{'role':'user','content':[{'type':'image'},{'type':'tool_result','tool_use_id':'c','is_error':true,'content':[{'type':'image'}]}]}]}`,
+		"tool c: Error: " + noImage + " | user: " + noImage + " | unthinking"},
+	{"signatures", messagesPath,
+		`{'messages':[{'role':'assistant','content':[{'type':'thinking','thinking':'hm?>','signature':'` + carrier + `'},{'type':'text','text':''}]},{'role':'user','content':'a'},
+		{'role':'assistant','content':[{'type':'redacted_thinking','data':'x'},{'type':'thinking','thinking':'b','signature':'Zm9yZWlnbg=='},{'type':'thinking','thinking':'c','signature':''}]}],
+		'thinking':{'type':'adaptive','display':'omitted'}}`, "assistant ( hm?>):  | user: a | assistant (bc): "},
+	{"documents", messagesPath,
+		`{'messages':[{'role':'user','content':[{'type':'document','title':'T','source':{'type':'text','data':'a'}}]}]}`, "user: T\na | unthinking"},
+	{"deferred tools", messagesPath,
+		`{'tools':[{'name':'later','defer_loading':true},{'name':'found','description':'d','input_schema':{},'defer_loading':true},{'name':'search'}],
+		'messages':[{'role':'user','content':[{'type':'tool_result','content':[{'type':'tool_reference','tool_name':'found'}]}]}]}`,
+		`tool: The tool found can be called now. Its definition: {"name":"found","description":"d","parameters":{}} | unlisted found {} | search null | unthinking`},
+	{"deferred tools that the server was to find", messagesPath,
+		`{'tools':[{'type':'tool_search_tool_regex_20251119'},{'name':'f','defer_loading':true}],'messages':[{'role':'user','content':'a'}]}`, "user: a | f null | unthinking"},
+	{"web search alone", messagesPath, `{'tools':[{'type':'web_search_20250305'}],'messages':[{'role':'user','content':'a'}]}`, "400 tools: web search is not supported"},
+	{"a title", messagesPath,
+		`{'messages':[{'role':'user','content':'a'}],'thinking':{'type':'adaptive'},'output_config':{'effort':'high','format':{'schema':{'properties':{'title':{}}}}}}`,
+		`user: a | answer {"properties":{"title":{}}} | unthinking`},
+
+	{"hosted tools_R54", responsesPath, `{'input':'a','tools':[{'type':'web_search'},{'type':'tool_search','execution':'client'}]}`, "user: a"},
+	{"one turn from many items", responsesPath,
+		`{'input':[{'role':'developer','content':'d'},{'type':'reasoning','summary':[],'encrypted_content':'` + carrier + `'},{'role':'assistant','content':'a'},{'type':'web_search_call'},
+		{'type':'function_call','call_id':'c','namespace':'mcp__fs__','name':'ls','arguments':'{'},{'type':'custom_tool_call','call_id':'d','name':'patch','input':'x'},
+		{'type':'custom_tool_call_output','call_id':'d','output':'ok'},{'type':'function_call_output','call_id':'c','output':[{'type':'input_image'}]}]}`,
+		`developer: d | assistant ( hm?>): a [{c mcp__fs__ls {} {d patch {"input":"x"}}] | tool d: ok | tool c: ` + noImage},
+	{"foreign reasoning", responsesPath,
+		`{'input':[{'type':'reasoning','summary':[],'encrypted_content':'gAAAA'},{'role':'user','content':'a'},{'type':'reasoning','summary':[{'text':'b'}],'encrypted_content':null}]}`, "user: a | assistant (b): "},
+	{"tools in the input", responsesPath, `{'input':[{'type':'additional_tools','tools':[{'type':'function','name':'f'}]},{'role':'user','content':'a'}]}`, "user: a | f null"},
+	{"names that collide", responsesPath,
+		`{'input':'a','tools':[{'type':'function','name':'n__f'},{'type':'namespace','name':'n','tools':[{'type':'function','name':'f'}]}]}`, "400 tools[1].tools[0].name: two tools"},
+	{"an unknown response", responsesPath, `{'input':'a','previous_response_id':'resp_x'}`, `400 previous_response_id: \"resp_x\" was not found`},
+	{"background", responsesPath, `{'input':'a','background':true}`, "400 background: is not supported"},
+
+	{"underscores and single values", geminiPath,
+		`{'system_instruction':{'parts':{'text':'S'}},'contents':{'parts':{'text':'a'}},'generation_config':{'thinking_config':{'thinking_budget':0}}}`, "system: S | user: a | unthinking"},
+	{"a signature alone, and no ids", geminiPath,
+		`{'contents':[{'role':'model','parts':[{'functionCall':{'name':'f','args':{'z':1.0}},'thoughtSignature':'` + strings.TrimRight(carrier, "=") + `'},
+		{'functionCall':{'name':'g'},'thoughtSignature':'skip_thought_signature_validator'}]},
+		{'parts':[{'functionResponse':{'name':'f','response':{'name':'f','content':'a'}}},{'functionResponse':{'name':'g','response':{'error':'b'}}},{'inlineData':{'mimeType':'image/png'}}]}]}`,
+		`assistant ( hm?>):  [{ f {"z":1.0}} { g {}}] | tool f: a | tool g: {"error":"b"} | user: ` + noImage},
+	{"OpenAPI schemas", geminiPath,
+		`{'contents':[{'parts':[{'text':'a'}]}],'tools':[{'googleSearch':{}},{'functionDeclarations':[{'name':'f','parameters':{'type':'OBJECT','propertyOrdering':['z'],'properties':{
+		'type':{'type':'ARRAY','min_items':'1','items':{'type':'INTEGER','enum':['1'],'nullable':true}},'z':{'const':{'type':'KEPT'}}}}}]}]}`,
+		`user: a | f {"type":"object","properties":{"z":{"const":{"type":"KEPT"}},"type":{"type":"array","minItems":1,"items":{"type":["integer","null"],"enum":[1,null]}}}}`},
+	{"a route", geminiPath,
+		`{'contents':[{'parts':[{'text':'a'}]}],'generationConfig':{'responseJsonSchema':{'type':'OBJECT','properties':{'reasoning':{},'model_choice':{}}}}}`,
+		`user: a | answer {"type":"object","properties":{"reasoning":{},"model_choice":{}}} | unthinking`},
+	{"Google Search alone", geminiPath, `{'contents':[{'parts':[{'text':'a'}]}],'tools':[{'googleSearch':{}}]}`, "400 tools: web search is not supported"},
+	{"several candidates", geminiPath, `{'contents':[{'parts':[{'text':'a'}]}],'generationConfig':{'candidateCount':2}}`, "400 generationConfig.candidateCount"},
+
+	{"schemas and arguments stay whole", ollamaPath,
+		`{'tools':[{'function':{'name':'f','parameters':{'properties':{'z':{'$ref':'#'},'a':true}}}}],'format':'','options':{'num_ctx':8,'num_predict':-2},
+		'messages':[{'role':'assistant','tool_calls':[{'function':{'name':'f','arguments':{'z':9007199254740993,'a':1.0}}}]},{'role':'tool','tool_name':'f','content':'a','images':['x']}]}`,
+		`assistant:  [{ f {"z":9007199254740993,"a":1.0}}] | tool f: a` + "\n" + noImage + ` | f {"properties":{"z":{"$ref":"#"},"a":true}}`},
+	{"a prompt", generatePath, `{'system':'S','prompt':'a','format':'json','think':false}`, `system: S | user: a | answer {"type":"object"} | unthinking`},
+	{"a raw prompt", generatePath, `{'prompt':'a','raw':true}`, "raw {a []}"},
+	{"a suffix", generatePath, `{'prompt':'a','suffix':'b'}`, "400 suffix: is not supported"},
+
+	{"text", textPath, `{'prompt':['a']}`, "raw {a []}"},
+	{"tokens", textPath, `{'prompt':[[1,2]]}`, "raw { [1 2]}"},
+	{"a batch", textPath, `{'prompt':['a','b']}`, "400 prompt: must be one prompt"},
+}
+
+func doubleQuoted(body string) string { return strings.ReplaceAll(body, "'", `"`) }
+
+func outline(r *chat.Request) string {
+	var lines []string
+	add := func(when bool, parts ...any) {
+		if when {
+			lines = append(lines, fmt.Sprint(parts...))
+		}
+	}
+	for _, m := range r.Messages {
+		line := strings.TrimSpace(string(m.Role) + " " + m.CallID + m.Name)
+		if m.Reasoning != "" {
+			line += " (" + m.Reasoning + ")"
+		}
+		if line += ": " + m.Text; len(m.Calls) > 0 {
+			line += fmt.Sprint(" ", m.Calls)
+		}
+		add(true, line)
+	}
+	for _, tool := range r.Tools {
+		add(true, map[bool]string{true: "unlisted "}[tool.Unlisted], tool.Name, " ", tool.Parameters)
+	}
+	if r.Raw != nil {
+		add(true, "raw ", *r.Raw)
+	}
+	add(!r.Answer.Schema.IsZero(), "answer ", r.Answer.Schema)
+	add(r.Thinking.Enabled != nil && !*r.Thinking.Enabled, "unthinking")
+	return strings.Join(lines, " | ")
+}
+
+func post(handler http.Handler, path string, body []byte) *httptest.ResponseRecorder {
+	w := httptest.NewRecorder()
+	handler.ServeHTTP(w, httptest.NewRequest(http.MethodPost, "http://localhost"+path, bytes.NewReader(body)))
+	return w
+}
+
+func TestTranslations(t *testing.T) {
+	for _, c := range translations {
+		t.Run(c.name, func(t *testing.T) {
+			backend := says(done(chat.FinishStop))
+			got := post(server.New(backend, server.Options{}), c.path, []byte(doubleQuoted(c.body)))
+			if cause, refused := strings.CutPrefix(c.want, "400 "); refused || got.Code != 200 {
+				if got.Code != 400 || !strings.Contains(got.Body.String(), cause) {
+					t.Errorf("got %d %s, want %s", got.Code, got.Body, c.want)
+				}
+			} else if got := outline(backend.request.Load()); got != c.want {
+				t.Errorf("\n got %s\nwant %s", got, c.want)
+			}
+		})
+	}
+}
+
+var fuzzedPaths = []string{
+	completions, messagesPath, responsesPath, geminiPath, ollamaPath, generatePath, textPath,
+	messagesPath + "/count_tokens", "/v1beta/models/any:countTokens", "/api/show", "/tokenize", "/detokenize",
+}
+
+// FuzzRequests sends each body to every API, which must answer it or say what is wrong with it.
+func FuzzRequests(f *testing.F) {
+	for _, c := range translations {
+		f.Add([]byte(doubleQuoted(c.body)))
+	}
+	handler := server.New(says(lookingUp...), server.Options{})
+	f.Fuzz(func(t *testing.T, body []byte) {
+		for _, path := range fuzzedPaths {
+			got := post(handler, path, body)
+			if got.Code != 200 && (got.Code != 400 || !strings.Contains(got.Body.String(), `"error":`)) {
+				t.Errorf("%s: %d %s", path, got.Code, got.Body)
+			}
+		}
+	})
+}
+
+// BenchmarkAdapters serves an agent's request of just over 100 KB, with 40 tools and 100 steps,
+// from a backend that takes no time.
+func BenchmarkAdapters(b *testing.B) {
+	var properties []string
+	for i := range 10 {
+		properties = append(properties, fmt.Sprintf(`'p%d':{'type':'string','description':'What it is for.'}`, i))
+	}
+	fill := strings.NewReplacer("SCHEMA", `{'type':'object','properties':{`+strings.Join(properties, ",")+`}}`, "RESULT", `'`+strings.Repeat(`a line\n`, 85)+`'`, "'", `"`)
+	for _, c := range []struct{ name, path, body, tool, step string }{
+		{"chat", completions, `{'stream':true,'tools':[%s],'messages':[%s]}`, `{'function':{'name':'f#','parameters':SCHEMA}}`,
+			`{'role':'assistant','tool_calls':[{'id':'c#','function':{'name':'f','arguments':'{}'}}]},{'role':'tool','tool_call_id':'c#','content':RESULT}`},
+		{"responses", responsesPath, `{'stream':true,'tools':[%s],'input':[%s]}`, `{'type':'function','name':'f#','parameters':SCHEMA}`,
+			`{'type':'function_call','call_id':'c#','name':'f','arguments':'{}'},{'type':'function_call_output','call_id':'c#','output':RESULT}`},
+		{"messages", messagesPath, `{'stream':true,'tools':[%s],'messages':[%s]}`, `{'name':'f#','input_schema':SCHEMA}`,
+			`{'role':'assistant','content':[{'type':'tool_use','id':'c#','name':'f','input':{}}]},{'role':'user','content':[{'type':'tool_result','tool_use_id':'c#','content':RESULT}]}`},
+		{"gemini", "/v1beta/models/any:streamGenerateContent?alt=sse", `{'tools':[{'functionDeclarations':[%s]}],'contents':[%s]}`, `{'name':'f#','parameters':SCHEMA}`,
+			`{'role':'model','parts':[{'functionCall':{'name':'f','args':{}}}]},{'parts':[{'functionResponse':{'name':'f','response':{'output':RESULT}}}]}`},
+		{"ollama", ollamaPath, `{'tools':[%s],'messages':[%s]}`, `{'function':{'name':'f#','parameters':SCHEMA}}`,
+			`{'role':'assistant','tool_calls':[{'function':{'name':'f','arguments':{}}}]},{'role':'tool','tool_name':'f','content':RESULT}`},
+	} {
+		b.Run(c.name, func(b *testing.B) {
+			body := []byte(doubleQuoted(fill.Replace(fmt.Sprintf(c.body, numbered(c.tool, 40), numbered(c.step, 100)))))
+			handler := server.New(says(lookingUp...), server.Options{})
+			for b.Loop() {
+				if got := post(handler, c.path, body); got.Code != 200 {
+					b.Fatal(got.Body)
+				}
+			}
+			b.ReportMetric(float64(len(body))/1000, "KB")
+		})
+	}
+}
+
+func numbered(item string, count int) string {
+	items := make([]string, count)
+	for i := range items {
+		items[i] = strings.ReplaceAll(item, "#", fmt.Sprint(i))
+	}
+	return strings.Join(items, ",")
+}
