@@ -1,6 +1,7 @@
 package schema
 
 import (
+	"cmp"
 	"slices"
 	"strconv"
 	"time"
@@ -77,6 +78,9 @@ func (c *compiler) fill(f *form) {
 		c.addNumbers(f, set)
 	}
 	f.texts = c.languages(f, s.texts, String)
+	for i, l := range f.texts {
+		f.texts[i] = pattern.And(l, cmp.Or(c.Strings, pattern.Any))
+	}
 	for _, a := range s.arrays {
 		c.addArray(f, a)
 	}

@@ -32,6 +32,9 @@ type Options struct {
 	// if the document is absent or empty, and an object that lists properties and says nothing
 	// of others has no others.
 	Arguments bool
+	// Strings, if set, is a language to which every string outside an enum must belong. It is
+	// how a tool's one argument follows a grammar that JSON Schema cannot state.
+	Strings *pattern.Language
 }
 
 // An Error is a fault in a schema.

@@ -29,13 +29,13 @@ type resolver struct {
 func search(tree *Language) (*Language, error) {
 	var r resolver
 	if tree = trim(trim(tree, 0), -1); tree.op == opClass {
-		return seq(repeat(oneOf(tree.class.invert()), 0, Unlimited), tree, Any), nil
+		return Seq(Repeat(oneOf(tree.class.invert()), 0, Unlimited), tree, Any), nil
 	}
 	s := r.before(tree, suffix{Any, Any})
 	if s.first == s.later {
 		return skipTo(s.first), r.err
 	}
-	return Or(s.first, seq(anyChar, Any, s.later)), r.err
+	return Or(s.first, Seq(anyChar, Any, s.later)), r.err
 }
 
 // trim cuts the counts at one unanchored end of a pattern, 0 or -1, to their least. A string
@@ -45,7 +45,7 @@ func trim(l *Language, end int) *Language {
 	switch l.op {
 	case opRepeat:
 		if !l.asserts {
-			return repeat(parts[0], l.min, l.min)
+			return Repeat(parts[0], l.min, l.min)
 		}
 	case opAlt:
 		for i := range parts {
@@ -60,7 +60,7 @@ func trim(l *Language, end int) *Language {
 			}
 			parts = slices.Delete(parts, i, i+1)
 		}
-		return seq(parts...)
+		return Seq(parts...)
 	}
 	return l
 }
@@ -69,7 +69,7 @@ func skipTo(l *Language) *Language {
 	if l == Any {
 		return Any
 	}
-	return seq(Any, l)
+	return Seq(Any, l)
 }
 
 // each applies f to both cases of two suffixes, keeping them identical where they were.
@@ -138,11 +138,11 @@ func plainBefore(l *Language, next suffix) suffix {
 	if l.nullable && next.first == Any && next.later == Any {
 		return next
 	}
-	later := seq(l, next.later)
+	later := Seq(l, next.later)
 	if next.first == next.later || !l.nullable {
 		return suffix{later, later}
 	}
-	return suffix{Or(next.first, seq(Minus(l, empty), next.later)), later}
+	return suffix{Or(next.first, Seq(Minus(l, empty), next.later)), later}
 }
 
 func (r *resolver) repeatBefore(l *Language, next suffix) suffix {
@@ -164,7 +164,7 @@ func (r *resolver) repeatBefore(l *Language, next suffix) suffix {
 func (r *resolver) starBefore(body *Language, next suffix) suffix {
 	if inner, ok := withoutAnchors(body); ok {
 		// Only the first round can be at the start, and only the last at the end.
-		loop := plainBefore(repeat(inner, 0, Unlimited), either(next, r.before(body, next)))
+		loop := plainBefore(Repeat(inner, 0, Unlimited), either(next, r.before(body, next)))
 		return either(loop, r.before(body, loop))
 	}
 	if run := r.guardedRun(body); run != nil && next.first == next.later && next.later.longest == 0 {
@@ -192,7 +192,7 @@ func (r *resolver) guardedRun(body *Language) *Language {
 		}
 		stops = Or(stops, stop.first)
 	}
-	return Minus(repeat(body.parts[last], 0, Unlimited), skipTo(stops))
+	return Minus(Repeat(body.parts[last], 0, Unlimited), skipTo(stops))
 }
 
 // withoutAnchors returns what l matches in the middle of a string. It fails on a lookahead.
@@ -214,10 +214,10 @@ func withoutAnchors(l *Language) (*Language, bool) {
 	}
 	switch l.op {
 	case opSeq:
-		return seq(parts...), true
+		return Seq(parts...), true
 	case opAlt:
 		return Or(parts...), true
 	default:
-		return repeat(parts[0], l.min, l.max), true
+		return Repeat(parts[0], l.min, l.max), true
 	}
 }

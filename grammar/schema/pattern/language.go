@@ -59,7 +59,7 @@ var (
 	anyChar = oneOf(allChars)
 
 	// Any holds every string.
-	Any = repeat(anyChar, 0, Unlimited)
+	Any = Repeat(anyChar, 0, Unlimited)
 )
 
 // Literal returns the language of one string.
@@ -101,7 +101,8 @@ func (l *Language) simplest(ifEmpty *Language) *Language {
 	return l
 }
 
-func seq(parts ...*Language) *Language {
+// Seq returns the concatenation of languages.
+func Seq(parts ...*Language) *Language {
 	l := &Language{op: opSeq, nullable: true}
 	for _, p := range parts {
 		if p == none {
@@ -129,7 +130,8 @@ func Or(parts ...*Language) *Language {
 	return l.simplest(none)
 }
 
-func repeat(body *Language, least, most int) *Language {
+// Repeat returns from least to most members of a language, one after another.
+func Repeat(body *Language, least, most int) *Language {
 	switch {
 	case least > most || body == none && least > 0:
 		return none
@@ -184,9 +186,9 @@ func (l *Language) Within(least, most int) *Language {
 	case least <= l.shortest && l.longest <= most:
 		return l
 	case l.op == opRepeat && l.parts[0].op == opClass:
-		return repeat(l.parts[0], max(least, l.min), min(most, l.max))
+		return Repeat(l.parts[0], max(least, l.min), min(most, l.max))
 	}
-	return And(l, repeat(anyChar, least, most))
+	return And(l, Repeat(anyChar, least, most))
 }
 
 // Lengths returns the bounds of a language that restricts nothing but length.

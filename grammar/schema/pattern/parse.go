@@ -30,6 +30,23 @@ const (
 // Parse returns the strings that contain a match of an ECMAScript pattern.
 // It fails on bad syntax, and on what no regular grammar can say, such as a backreference.
 func Parse(source string, r Reading) (*Language, error) {
+	tree, err := parse(source, r)
+	if err != nil {
+		return nil, err
+	}
+	return search(tree)
+}
+
+// ParseWhole is [Parse] for the strings that a pattern matches from end to end.
+func ParseWhole(source string, r Reading) (*Language, error) {
+	tree, err := parse(source, r)
+	if err != nil || !tree.asserts {
+		return tree, err
+	}
+	return search(Seq(assertion(opStart), tree, assertion(opEnd)))
+}
+
+func parse(source string, r Reading) (*Language, error) {
 	if len(source) > maxBytes {
 		return nil, fmt.Errorf("it is longer than %d bytes", maxBytes)
 	}
@@ -38,10 +55,7 @@ func Parse(source string, r Reading) (*Language, error) {
 	if p.rest != "" {
 		p.fail("it has an unmatched )")
 	}
-	if p.err != nil {
-		return nil, p.err
-	}
-	return search(tree)
+	return tree, p.err
 }
 
 // Whole returns the strings that a constant pattern matches from end to end. It panics on a bad one.
@@ -57,7 +71,7 @@ func Whole(source string) *Language {
 type parser struct {
 	rest              string
 	reading           Reading
-	fold              bool
+	fold, dotAll      bool
 	depth, properties int
 	err               error
 }
@@ -111,7 +125,7 @@ func (p *parser) sequence() *Language {
 			parts = append(parts, part)
 		}
 	}
-	return seq(parts...)
+	return Seq(parts...)
 }
 
 var (
@@ -142,7 +156,7 @@ func (p *parser) quantified(atom *Language) *Language {
 		}
 	}
 	p.eat("?") // Laziness does not change which strings match.
-	return repeat(atom, least, most)
+	return Repeat(atom, least, most)
 }
 
 func count(digits string) int {
@@ -155,6 +169,9 @@ func (p *parser) atom() *Language {
 	case p.eat("(?i)"):
 		p.fold = true
 		return empty
+	case p.eat("(?s)"):
+		p.dotAll = true
+		return empty
 	case p.eat("^"), p.eat(`\A`):
 		return assertion(opStart)
 	case p.eat(`\z`), p.eat(`\Z`):
@@ -163,10 +180,13 @@ func (p *parser) atom() *Language {
 	switch r := p.next(); r {
 	case '$':
 		if p.reading == Wide { // Python's $ also matches before a last newline.
-			return assertion(opAhead, seq(repeat(Literal("\n"), 0, 1), assertion(opEnd)))
+			return assertion(opAhead, Seq(Repeat(Literal("\n"), 0, 1), assertion(opEnd)))
 		}
 		return assertion(opEnd)
 	case '.':
+		if p.dotAll {
+			return anyChar
+		}
 		return dots[p.reading]
 	case '(':
 		return p.group()
@@ -216,6 +236,9 @@ func (p *parser) group() *Language {
 	case p.eat("?i:"):
 		p.fold = true
 		l = p.alternatives()
+	case p.eat("?s:"):
+		p.dotAll = true
+		l = p.alternatives()
 	case p.eat("?:"), p.match(groupName) != nil, !p.eat("?"):
 		l = p.alternatives()
 	default:
@@ -224,6 +247,6 @@ func (p *parser) group() *Language {
 	if !p.eat(")") {
 		return p.fail("it has an unmatched (")
 	}
-	p.depth, p.reading, p.fold = outer.depth, outer.reading, outer.fold
+	p.depth, p.reading, p.fold, p.dotAll = outer.depth, outer.reading, outer.fold, outer.dotAll
 	return l
 }
