@@ -55,14 +55,14 @@ func (t traits) fit(c Conversation, scribe Scribe) ([]entry, []chat.Tool) {
 	return f.entries, tools
 }
 
-// instructions merges the opening system messages, after the tools if those must go as text.
+// instructions merges the opening system messages, and the tools if those must go as text.
 func (f *fitter) instructions(c Conversation) (system entry, tools []chat.Tool) {
 	system.role, tools = chat.System, c.Tools
-	if f.omitsTools && len(tools) > 0 {
-		system.parts, tools = []string{f.scribe.Tools(tools)}, nil
-	}
 	for _, m := range c.Instructions() {
 		system.name, system.parts = m.Name, append(system.parts, m.Text)
+	}
+	if f.omitsTools && len(tools) > 0 {
+		system.parts, tools = append(system.parts, f.scribe.Tools(tools)), nil
 	}
 	return system, tools
 }
@@ -102,7 +102,7 @@ func (f *fitter) addMessage(m Message) {
 	case len(m.Calls) > 0:
 		f.addCalls(e, m.Calls)
 	case m.Role == chat.ToolResult && (f.omitsResults || f.omitsStrayResults):
-		f.addAside(resultAsText(m.Text))
+		f.addAside(f.scribe.Result(m.Name, m.Text))
 	case m.Role == chat.ToolResult:
 		e.callID = f.fitID(m.CallID, m.Name)
 		f.add(e)

@@ -60,7 +60,7 @@ func (f *fitter) addResults(calls []Call) {
 		switch {
 		case !c.Answered && !f.needsResults && !f.alternates:
 		case f.omitsResults:
-			texts = append(texts, resultAsText(c.Result))
+			texts = append(texts, f.scribe.Result(c.Name, c.Result))
 		default:
 			f.add(entry{role: chat.ToolResult, name: c.Name, callID: c.ID, parts: []string{c.Result}})
 		}
@@ -69,9 +69,6 @@ func (f *fitter) addResults(calls []Call) {
 		f.add(newEntry(chat.User, strings.Join(texts, "\n")))
 	}
 }
-
-// resultAsText marks a result that goes in a user's turn, in the way that most models have seen.
-func resultAsText(result string) string { return "<tool_response>\n" + result + "\n</tool_response>" }
 
 // spell returns calls with their arguments as JSON text.
 func spell(calls []Call) []chat.Call {

@@ -33,8 +33,9 @@ var (
 	probeOptions = Options{
 		Thinking: Thinking{Enabled: new(true)}, // Some templates print past thoughts only then.
 		Scribe: Scribe{
-			Tools: func([]chat.Tool) string { return wordScribbled },
-			Calls: func([]chat.Call) string { return wordScribbled },
+			Tools:  func([]chat.Tool) string { return wordScribbled },
+			Calls:  func([]chat.Call) string { return wordScribbled },
+			Result: func(_, result string) string { return result },
 		},
 	}
 

@@ -45,15 +45,17 @@ func Load(source, bos, eos string) (*Template, error) {
 
 // Options say how to render a conversation.
 type Options struct {
-	Thinking Thinking
-	Scribe   Scribe
-	Now      time.Time // For templates that print the date.
+	Thinking      Thinking
+	ThoughtOpener string // The marker that opens the model's thought, if it has one.
+	Scribe        Scribe
+	Now           time.Time // For templates that print the date.
 }
 
 // A Scribe writes as text what a template cannot print.
 type Scribe struct {
-	Tools func([]chat.Tool) string // Instructions that list the tools and teach a call format.
-	Calls func([]chat.Call) string // Past calls in that format.
+	Tools  func([]chat.Tool) string         // Instructions that list the tools and teach a call format.
+	Calls  func([]chat.Call) string         // Past calls in that format.
+	Result func(tool, result string) string // A result as a user's text.
 	// Always keeps tools, calls and results from the template even if it can print them.
 	Always bool
 }
@@ -76,6 +78,14 @@ func (t *Template) renderUnfinished(c Conversation, o Options) (string, error) {
 	c.Messages = slices.Clone(c.Messages)
 	last := &c.Messages[len(c.Messages)-1]
 	text := last.Text
+	if o.ThoughtOpener != "" && strings.HasPrefix(text, o.ThoughtOpener) { // The client writes the thought too.
+		c.Messages = c.Messages[:len(c.Messages)-1]
+		prompt, err := t.renderInsisting(c, o, true)
+		if before, opened := strings.CutSuffix(strings.TrimRight(prompt, "\n"), o.ThoughtOpener); opened {
+			prompt = before
+		}
+		return prompt + text, err
+	}
 	last.Text = Placeholder
 	prompt, err := t.renderInsisting(c, o, false)
 	if err != nil {
@@ -123,15 +133,22 @@ func (t *Template) run(messages, tools, extra chat.JSON, now time.Time, generate
 	variables := extra.
 		With("messages", messages).
 		With("tools", tools).
-		With("add_generation_prompt", chat.NewBool(generate))
+		With("add_generation_prompt", chat.NewBool(generate)).
+		With("bos_token", chat.NewString(t.bos)).
+		With("eos_token", chat.NewString(t.eos))
 	if variables.Get("documents").IsZero() {
 		variables = variables.With("documents", chat.NewNull())
 	}
-	if t.bos != "" {
-		variables = variables.With("bos_token", chat.NewString(t.bos))
-	}
-	if t.eos != "" {
-		variables = variables.With("eos_token", chat.NewString(t.eos))
-	}
 	return t.program.Render(variables, now)
+}
+
+// Sample renders messages with no generation prompt, to show how the template prints them. It
+// gives them the shape that the template takes, but makes up for nothing that it leaves out.
+func (t *Template) Sample(messages []chat.Message, tools []chat.Tool) (string, error) {
+	bare := *t
+	bare.traits = traits{
+		needsToolList: t.needsToolList, needsDescription: t.needsDescription, reasoningKey: t.reasoningKey,
+		stringArguments: t.stringArguments, nullContent: t.nullContent, namedIDs: t.namedIDs,
+	}
+	return bare.render(Conversation{Messages: pairResults(messages), Tools: tools}, probeOptions, false)
 }

@@ -25,6 +25,7 @@ var testScribe = Scribe{
 		}
 		return text
 	},
+	Result: func(_, result string) string { return "got " + result },
 }
 
 func instruction(text string) chat.Message { return chat.Message{Role: chat.System, Text: text} }
@@ -134,7 +135,7 @@ func TestFitting(t *testing.T) {
 		{"no calls", refuse(`m.tool_calls`), history{calls("1"), result("1")}, `[assistant:do f{"n": "1"}][tool:result 1][assistant:`},
 		{
 			"no results", skip(`m.role == "tool"`), history{calls("1"), result("1")},
-			"[assistant:<1 f {\"n\": \"1\"}>][user:<tool_response>\nresult 1\n</tool_response>][assistant:",
+			"[assistant:<1 f {\"n\": \"1\"}>][user:got result 1][assistant:",
 		},
 	} {
 		t.Run(c.name, func(t *testing.T) {
@@ -148,7 +149,7 @@ func TestFitting(t *testing.T) {
 func TestToolsReachATemplateThatHasNone_R64(t *testing.T) {
 	template := load(t, `{% for m in messages %}[{{ m.role }}:{{ m.content }}]{% endfor %}`)
 	got := mustRender(t, template, instruction("S"), user("A"), calls("1"), result("1"), calls("2"), result("2"))
-	if !shows(got, "[system:use weather", "\n\nS]", `do f{"n": "1"}][user:`, "result 1", `do f{"n": "2"}][user:`, "result 2") {
+	if !shows(got, "[system:S\n\nuse weather", `do f{"n": "1"}][user:`, "result 1", `do f{"n": "2"}][user:`, "result 2") {
 		t.Error(got)
 	}
 }

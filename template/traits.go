@@ -34,9 +34,6 @@ type traits struct {
 	dropsThoughts bool
 }
 
-// ListsTools reports whether the template prints the tools that it is given.
-func (t *Template) ListsTools() bool { return !t.omitsTools }
-
 // MovesTools reports whether the tools stand before the newest user's message.
 func (t *Template) MovesTools() bool { return t.toolsFollowUser }
 
@@ -53,7 +50,7 @@ func (t *Template) Quirks() []string {
 		{t.alternates, "needs roles to alternate: neighbours with one role are joined"},
 		{t.userFirst || t.userBeforeCalls || t.needsUser, "needs a user message: an empty one is supplied"},
 		{t.refusesEmpty, "refuses an empty message: it gets one space"},
-		{t.omitsTools, "does not list tools: they open the system message"},
+		{t.omitsTools, "does not list tools: they follow the system text"},
 		{t.toolsFollowUser, "lists tools before the newest user message, so each question changes earlier text"},
 		{t.needsToolList, "needs a list of tools: it gets an empty one"},
 		{t.needsDescription, "needs each tool's description: it gets an empty one"},

@@ -1,0 +1,49 @@
+package main
+
+import (
+	"io"
+
+	"github.com/spf13/cobra"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"tcserve/grammar"
+	"tcserve/server/openai"
+)
+
+func newRenderCommand() *cobra.Command {
+	var model modelFlags
+	var showGrammar bool
+	command := &cobra.Command{
+		Use:   "render < REQUEST.json",
+		Short: "Print the prompt or the grammar for a Chat Completions request",
+		Long: `Read a Chat Completions request on standard input and print the exact prompt that
+the model would get, with no newline added.
+
+It takes --model, or --chat-template-file alone, in which case bos_token and
+eos_token are empty.`,
+		Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			planner, err := model.planner()
+			if err != nil {
+				return err
+			}
+			request, err := openai.DecodeRequest(transform.NewReader(cmd.InOrStdin(), unicode.BOMOverride(transform.Nop)))
+			if err != nil {
+				return err
+			}
+			text, reply, err := planner.Preview(request)
+			if err != nil {
+				return err
+			}
+			if showGrammar {
+				text = grammar.Print(reply)
+			}
+			_, err = io.WriteString(cmd.OutOrStdout(), text)
+			return err
+		},
+	}
+	model.register(command)
+	command.Flags().BoolVar(&showGrammar, "grammar", false, "print the reply's grammar as GBNF instead")
+	return command
+}

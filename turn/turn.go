@@ -1,0 +1,171 @@
+package turn
+
+import (
+	"maps"
+	"slices"
+	"time"
+
+	"tcserve/chat"
+	"tcserve/grammar"
+	"tcserve/parser"
+	"tcserve/template"
+	"tcserve/vocab"
+)
+
+// A Turn is a request that is ready to run. Its methods are safe for concurrent use.
+type Turn struct {
+	Prompt        []vocab.Token
+	Boundaries    []Boundary // In ascending order.
+	MaxTokens     int        // Of the reply; it fits the window.
+	ThoughtBudget int        // It leaves room to answer within MaxTokens.
+
+	request *chat.Request
+	constraints
+	spec    parser.Spec
+	matcher *grammar.Matcher // At the start of the reply; only ever cloned.
+	encoder *encoder
+
+	dialect      *dialect
+	conversation template.Conversation
+	options      template.Options
+	prompt
+	rendered  int    // How much of the prompt's text the template wrote.
+	continued string // The assistant's text at the end of the prompt.
+}
+
+// NewMatcher returns a matcher at the start of the reply.
+func (t *Turn) NewMatcher() *grammar.Matcher { return t.matcher.Clone() }
+
+// Prepare makes a request ready to run. A refusal is a [*chat.Error]. The turn keeps the request,
+// which must not change afterwards.
+func (p *Planner) Prepare(r *chat.Request) (*Turn, error) {
+	if err := p.checkTokens("logit_bias", slices.Sorted(maps.Keys(r.Sampling.LogitBias))); err != nil {
+		return nil, err
+	}
+	t, err := p.plan(r)
+	if err != nil {
+		return nil, err
+	}
+	if err := p.encodePrompt(t); err != nil {
+		return nil, err
+	}
+	if err := p.startMatcher(t); err != nil {
+		return nil, err
+	}
+	if t.MaxTokens = p.config.Window - len(t.Prompt); r.MaxTokens > 0 {
+		t.MaxTokens = min(t.MaxTokens, r.MaxTokens)
+	}
+	t.ThoughtBudget = leaveRoomToAnswer(t.ThoughtBudget, t.MaxTokens)
+	if r.Raw == nil {
+		t.Boundaries = t.findBoundaries()
+	}
+	return t, nil
+}
+
+// Preview returns a request's prompt as text, and the grammar of its reply.
+func (p *Planner) Preview(r *chat.Request) (string, grammar.Expr, error) {
+	t, err := p.plan(r)
+	if err != nil {
+		return "", grammar.Expr{}, err
+	}
+	return t.text, t.spec.Grammar(), nil
+}
+
+// rawProtocol takes a whole reply as text.
+var rawProtocol = parser.NewProtocol(parser.Prompted, parser.Frame{}, nil)
+
+// plan does the part of preparing that needs no tokens.
+func (p *Planner) plan(r *chat.Request) (t *Turn, err error) {
+	t = &Turn{request: r, encoder: p.encoder, dialect: p.dialectFor(r)}
+	calls := t.dialect.own
+	if r.PromptTools {
+		calls = t.dialect.prompted
+	}
+	if t.constraints, err = p.compileConstraints(r, calls.protocol); err != nil {
+		return nil, err
+	}
+	if r.Raw != nil {
+		t.text, t.spec = r.Raw.Text, parser.Spec{Protocol: rawProtocol, Start: parser.InAnswer, Answer: t.answer}
+		return t, nil
+	}
+	t.spec = parser.Spec{Protocol: calls.protocol, Tools: t.tools, Mode: r.ToolChoice.Mode, SingleCall: r.SingleCall, Answer: t.answer}
+
+	thinking := t.dialect.template.Wanted(r)
+	if t.ThoughtBudget = thoughtBudget(r.Thinking.Budget, thinking, p.config.ReasoningBudget); t.ThoughtBudget == 0 {
+		thinking.Enabled = new(false)
+	}
+	t.options = template.Options{Thinking: thinking, ThoughtOpener: t.dialect.thought.open, Scribe: calls.scribe, Now: time.Now()}
+	if t.conversation, err = t.dialect.conversation(r); err != nil {
+		return nil, err
+	}
+	if t.prompt, err = t.dialect.renderGuarded(t.conversation, t.options); err != nil {
+		return nil, p.blameSize(r, err)
+	}
+	t.findStart()
+	return t, nil
+}
+
+// findStart reads from the prompt where the reply starts, and rules out a thought that is unwanted.
+func (t *Turn) findStart() {
+	if t.rendered = len(t.text); t.conversation.Unfinished() {
+		t.continued = t.conversation.Messages[len(t.conversation.Messages)-1].Text
+	}
+	t.spec.Start = t.dialect.frame.Start(t.text, t.continued)
+	if t.ThoughtBudget > 0 || t.spec.Start == parser.InAnswer {
+		return
+	}
+	if t.spec.Start == parser.InThought {
+		t.text += t.spec.NewParser().ThoughtCloser()
+	}
+	t.spec.Start = parser.AfterThought
+}
+
+// blameSize turns a failure to render into an overflow if the request could never have fitted:
+// the template ran out of its budget, and clients answer an overflow by compacting.
+func (p *Planner) blameSize(r *chat.Request, err error) error {
+	const bytesPerToken, tokensPerMessage = 4, 3
+	tokens := 0
+	for _, m := range r.Messages {
+		tokens += len(m.Text)/bytesPerToken + tokensPerMessage
+	}
+	if tokens > p.config.Window {
+		return chat.NewOverflow(tokens, p.config.Window-1)
+	}
+	return err
+}
+
+func (p *Planner) encodePrompt(t *Turn) error {
+	var count int
+	if raw := t.request.Raw; raw != nil && len(raw.Tokens) > 0 {
+		if err := p.checkTokens("prompt", raw.Tokens); err != nil {
+			return err
+		}
+		t.Prompt, count = raw.Tokens, len(raw.Tokens)
+	} else {
+		t.Prompt, count = p.encoder.encode(t.prompt)
+	}
+	switch {
+	case count >= p.config.Window: // The reply needs at least one token.
+		return chat.NewOverflow(count, p.config.Window-1)
+	case count == 0:
+		return chat.Invalidf("prompt", "it is empty")
+	default:
+		return nil
+	}
+}
+
+func (p *Planner) startMatcher(t *Turn) (err error) {
+	if t.matcher, err = p.grammars.NewMatcher(t.spec.Grammar()); err != nil {
+		return chat.Invalidf(grammarField(t.request), "%v", err)
+	}
+	if t.answer.IsZero() || t.spec.Start != parser.InAnswer || t.spec.Mode == chat.ToolsRequired {
+		return nil
+	}
+	// The answer's grammar covers the part that the client wrote, too.
+	for _, token := range p.encoder.encodeInside(t.continued) {
+		if !t.matcher.Accept(token) {
+			return chat.Invalidf(grammarField(t.request), "the last message cannot start an answer that follows it")
+		}
+	}
+	return nil
+}
