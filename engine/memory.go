@@ -12,8 +12,8 @@ import (
 const (
 	gib = 1 << 30
 
-	// The default window is the largest of these and the halves between them that fits.
-	largestWindow, agentWindow, smallestWindow = 65536, 32768, 4096
+	// The default window is the largest that fits, counting down in steps.
+	largestWindow, agentWindow, smallestWindow, windowStep = 65536, 32768, 4096, 2048
 
 	// systemShare of RAM, and at least systemBytes, is left to everything else on the machine.
 	systemShare, systemBytes = 6, 2 * gib
@@ -66,7 +66,7 @@ func planMemory(o Options, h hardware, m modelSizes) MemoryPlan {
 	plan := withWindow(o.Window)
 	if o.Window == 0 {
 		for plan = withWindow(largestWindow); !fits(plan) && plan.Window > smallestWindow; {
-			plan = withWindow(max(plan.Window/2, smallestWindow))
+			plan = withWindow(max(plan.Window-windowStep, smallestWindow))
 		}
 	}
 	if o.CacheBytes >= 0 {

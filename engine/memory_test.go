@@ -28,6 +28,7 @@ func TestPlanMemory(t *testing.T) {
 		{"more than the model was trained for", hardware{ram: 24 * gib}, small, 32768, 8192, true},
 	} {
 		plan := planMemory(Options{Slots: 4, Window: c.asked, CacheBytes: -1}, c.host, c.model)
+		t.Logf("%s: window %d, cache %.1f GiB, total %.1f GiB", c.name, plan.Window, float64(plan.Cache)/gib, float64(plan.Total())/gib)
 		if safe := plan.Total() <= plan.Allowed; plan.Window != c.wantWindow || safe != c.wantSafe || plan.Cache < minCacheBytes {
 			t.Errorf("%s: got %+v, safe %t; want a window of %d, safe %t", c.name, plan, safe, c.wantWindow, c.wantSafe)
 		}

@@ -69,6 +69,7 @@ func (r *run) generate(ctx context.Context, events *eventQueue) error {
 		Vocab: e.model.Vocab, Tokenizer: e.model, Sampling: e.model.sampling.With(r.request.Sampling),
 		Logprobs: r.request.Logprobs, TopLogprobs: r.request.TopLogprobs, Emit: events.add,
 	})
+	go r.turn.NewMatcher().Warm(ctx) // While the prompt is being read.
 	report, err := e.scheduler.Run(ctx, scheduler.Job{Prompt: r.turn.Prompt, Boundaries: r.turn.Boundaries, Writer: writer})
 	done, writerErr := writer.Result()
 	done.Usage.Prompt, done.Usage.Cached = len(r.turn.Prompt), report.Cached
