@@ -60,6 +60,9 @@ func (p *pairing) addRound(round []chat.Message) {
 
 // open starts a message's calls waiting for their results.
 func (p *pairing) open(sent []chat.Call) []Call {
+	if len(sent) == 0 { // A result that comes after an answer stays where it is.
+		p.waiting = map[string][]*Call{}
+	}
 	for _, c := range sent {
 		delete(p.waiting, c.ID)
 	}

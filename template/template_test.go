@@ -120,6 +120,10 @@ func TestFitting(t *testing.T) {
 			"results by order", "", history{calls("", ""), result(""), result("unknown")},
 			`[assistant:<call_0 f {"n": ""}><call_1 f {"n": ""}>][tool:result ][tool:result unknown][assistant:`,
 		},
+		{
+			"late result", "", history{calls("1"), assistant("B"), result("1")},
+			`[assistant:<1 f {"n": "1"}>][assistant:B][tool:result 1][assistant:`,
+		},
 		{"key order_R23_R31", "", history{withArguments(`{"b":2.50,"a":1}`)}, `[assistant:<1 f {"b": 2.5, "a": 1}>][assistant:`},
 		{"broken arguments_R24", "", history{withArguments(`{"a": "b`)}, `[assistant:<1 f {"raw_arguments": "{\"a\": \"b"}>][assistant:`},
 		{"empty arguments_R24", "", history{withArguments(``)}, `[assistant:<1 f {}>][assistant:`},

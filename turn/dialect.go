@@ -53,7 +53,7 @@ func newDialect(source string, c Config) (*dialect, error) {
 	if d.own = d.prompted; known {
 		d.own = d.newCalling(format, c.Vocab)
 	}
-	d.learnMarkers(source, c.Vocab)
+	d.learnMarkers(source+c.BOS+c.EOS, c.Vocab)
 	return d, nil
 }
 
@@ -123,8 +123,7 @@ func (d *dialect) learnMarkers(source string, v *vocab.Vocab) {
 
 var htmlTag = regexp.MustCompile(`^</?[a-z0-9]+>$`)
 
-// isMereText reports whether a Tag only shortens ordinary text, as Gemma's runs of spaces and
-// HTML tags do.
+// isMereText reports whether a Tag only shortens ordinary text, as Gemma's HTML tags do.
 func isMereText(tag, source string) bool {
-	return strings.TrimSpace(tag) == "" || htmlTag.MatchString(tag) && !strings.Contains(tag, "think") && !strings.Contains(source, tag)
+	return htmlTag.MatchString(tag) && !strings.Contains(tag, "think") && !strings.Contains(source, tag)
 }

@@ -56,10 +56,10 @@ func (g *guard) flagConversation(c template.Conversation) template.Conversation 
 
 func (g *guard) flagMessage(m *template.Message, unfinished bool) {
 	keep := keepNone
-	switch {
-	case m.Role == chat.System:
+	switch m.Role {
+	case chat.System:
 		keep = func(marker string, _ int) bool { return g.keepable[marker] }
-	case m.Role == chat.Assistant:
+	case chat.Assistant:
 		lastClose := strings.LastIndex(m.Text, g.thought.close)
 		keep = func(marker string, at int) bool {
 			if g.thoughtTags[marker] && at > lastClose {
@@ -68,8 +68,8 @@ func (g *guard) flagMessage(m *template.Message, unfinished bool) {
 			return g.keepable[marker] || g.thoughtTags[marker]
 		}
 	}
-	m.Text = g.flagText(m.Text, keep)
-	m.Reasoning = g.flagText(m.Reasoning, func(marker string, _ int) bool { return g.keepable[marker] && !g.thoughtTags[marker] })
+	m.Text = g.flagText(m.Text, keep, m.Role == chat.User)
+	m.Reasoning = g.flagText(m.Reasoning, func(marker string, _ int) bool { return g.keepable[marker] && !g.thoughtTags[marker] }, false)
 	g.flagAll(&m.Name, &m.CallID)
 	m.Calls = slices.Clone(m.Calls)
 	for i := range m.Calls {
@@ -79,23 +79,25 @@ func (g *guard) flagMessage(m *template.Message, unfinished bool) {
 	}
 }
 
+func (g *guard) flagPlain(text string) string { return g.flagText(text, keepNone, false) }
+
 func (g *guard) flagAll(texts ...*string) {
 	for _, text := range texts {
-		*text = g.flagText(*text, keepNone)
+		*text = g.flagPlain(*text)
 	}
 }
 
 // flagJSON flags keys and strings, and copies only what it changes.
 func (g *guard) flagJSON(value chat.JSON) chat.JSON {
 	if value.Kind() == chat.String {
-		return chat.NewString(g.flagText(value.Text(), keepNone))
+		return chat.NewString(g.flagPlain(value.Text()))
 	}
 	start := g.flagged
 	if items := flagEach(g, value.Items(), g.flagJSON); g.flagged > start {
 		return chat.NewArray(items...)
 	}
 	members := flagEach(g, value.Members(), func(m chat.Member) chat.Member {
-		return chat.Member{Key: g.flagText(m.Key, keepNone), Value: g.flagJSON(m.Value)}
+		return chat.Member{Key: g.flagPlain(m.Key), Value: g.flagJSON(m.Value)}
 	})
 	if g.flagged > start {
 		return chat.NewObject(members...)
@@ -118,9 +120,10 @@ func flagEach[T any](g *guard, items []T, flag func(T) T) []T {
 	return changed
 }
 
-// flagText flags a string. Templates trim text and test how it starts and ends, so no flag goes
-// outside the text, and a marker at either edge is flagged from its inner side.
-func (g *guard) flagText(text string, keep keeper) string {
+// flagText flags a string. A flag inside a marker also hides it from a template that would cut the
+// text there. Templates trim text, so no flag goes outside it. They test how a user's text starts
+// and ends, so with spareEdges a marker at either edge stays whole, and is flagged from its inner side.
+func (g *guard) flagText(text string, keep keeper, spareEdges bool) string {
 	end := len(strings.TrimRightFunc(text, isSpace))
 	start := end - len(strings.TrimLeftFunc(text[:end], isSpace))
 	var out strings.Builder
@@ -141,9 +144,9 @@ func (g *guard) flagText(text string, keep keeper) string {
 		}
 		g.certain = true
 		switch opens, closes := at == start, at+len(marker) == end; {
-		case opens && !closes:
+		case spareEdges && opens && !closes:
 			put(at+len(marker), byteBefore)
-		case closes && !opens:
+		case spareEdges && closes && !opens:
 			put(at, byteAfter)
 		default:
 			put(at+seam(marker), byteBefore)

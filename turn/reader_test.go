@@ -1,0 +1,127 @@
+package turn
+
+import (
+	"strings"
+	"testing"
+
+	"tcserve/chat"
+)
+
+// play feeds a reply through a turn's matcher and reader, as the engine does.
+func play(t *testing.T, turn *Turn, text string, cut bool) (reply *chat.Reply, deltas int, err error) {
+	t.Helper()
+	reply = &chat.Reply{}
+	add := func(events []chat.Event) {
+		for _, e := range events {
+			if reply.Add(e); e.Kind == chat.ArgumentsDelta || e.Kind == chat.TextDelta {
+				deltas++
+			}
+		}
+	}
+	matcher, reader := turn.NewMatcher(), turn.NewReader()
+	tokens := turn.encoder.encodeInside(text)
+	for i, token := range tokens {
+		if !matcher.Accept(token) {
+			t.Fatalf("the grammar refuses the end of %q", spell(turn.encoder.vocab, tokens[:i+1]))
+		}
+		if add(reader.Feed(token)); reader.Stopped() || reader.Err() != nil {
+			break
+		}
+	}
+	add(reader.Finish(cut))
+	return reply, deltas, reader.Err()
+}
+
+func hermes(name, arguments string) string {
+	return "<tool_call>\n{\"name\": \"" + name + "\", \"arguments\": " + arguments + "}\n</tool_call>"
+}
+
+const thought = "Hm. STOP\n</think>\n\n"
+
+func TestCallsStreamWithIDs(t *testing.T) {
+	turn := prepare(t, newPlanner(t, config(thinker)), ask(user("Hi")))
+	reply, deltas, _ := play(t, turn, thought+hermes("weather", `{"city": "서울"}`)+"\n"+hermes("weather", `{"city": "Oslo"}`), false)
+	calls := reply.Message().Calls
+	if len(calls) != 2 || calls[0].ID == "" || calls[0].ID == calls[1].ID || !strings.Contains(calls[0].Arguments, "서울") ||
+		deltas < 4 || reply.Finish != chat.FinishCalls {
+		t.Errorf("got %+v in %d deltas, finish %d", calls, deltas, reply.Finish)
+	}
+}
+
+func TestCutCallFinishesWithLength_R52(t *testing.T) {
+	turn := prepare(t, newPlanner(t, config(thinker)), ask(user("Hi")))
+	reply, _, _ := play(t, turn, thought+strings.TrimSuffix(hermes("weather", `{"city": "Os`), "}\n</tool_call>"), true)
+	if reply.Finish != chat.FinishLength || len(reply.WholeCalls()) != 0 {
+		t.Errorf("got %+v, finish %d", reply.WholeCalls(), reply.Finish)
+	}
+}
+
+func TestRepeatedCallsAreStopped(t *testing.T) {
+	turn := prepare(t, newPlanner(t, config(thinker)), ask(user("Hi")))
+	pair := hermes("weather", `{"city": "A"}`) + "\n" + hermes("weather", `{"city": "B"}`) + "\n"
+	reply, _, _ := play(t, turn, thought+strings.Repeat(pair, 50), false)
+	if got := len(reply.Message().Calls); got != 2*maxRepeats-1 || reply.Finish != chat.FinishLength {
+		t.Errorf("got %d calls, finish %d", got, reply.Finish)
+	}
+}
+
+func TestStopStringsEndOnlyTheAnswer(t *testing.T) {
+	p := newPlanner(t, config(thinker))
+	for _, c := range []struct{ said, text, stop string }{
+		{"one STOP two", "one ", "STOP"},
+		{"one STSTOP", "one ST", "STOP"},
+		{"one ST", "one ST", ""},
+		{"하나 끝!", "하나 ", "끝"},
+		{hermes("weather", `{"city": "STOP"}`), "", ""},
+	} {
+		r := ask(user("Hi"))
+		r.Stop = []string{"", "STOP", "끝"}
+		reply, _, _ := play(t, prepare(t, p, r), thought+c.said, false)
+		if m := reply.Message(); m.Text != c.text || reply.Stop != c.stop || !strings.Contains(m.Reasoning, "STOP") {
+			t.Errorf("%q: got %+v, stop %q", c.said, m, reply.Stop)
+		}
+	}
+}
+
+func TestInexactStrictOutputIsCheckedBeforeDelivery(t *testing.T) {
+	p := newPlanner(t, config(thinker))
+	unique := chat.MustParseJSON(`{"type": "object", "properties": {"a": {"type": "array", "items": {"type": "integer"}, "uniqueItems": true}}}`)
+	asCall := chat.Request{Messages: []chat.Message{user("Hi")}, Tools: []chat.Tool{{Name: "f", Parameters: unique, Strict: true}}}
+	asAnswer := chat.Request{Messages: asCall.Messages, Answer: chat.Answer{Schema: unique, Strict: true}}
+	for value, valid := range map[string]bool{`{"a": [1, 2]}`: true, `{"a": [1, 1]}`: false} {
+		for text, r := range map[string]chat.Request{hermes("f", value): asCall, value: asAnswer} {
+			reply, deltas, err := play(t, prepare(t, p, r), thought+text, false)
+			if valid != (err == nil) || valid != (deltas == 1) || !valid && len(reply.Message().Calls)+deltas > 0 {
+				t.Errorf("%s: %d deltas, %v", text, deltas, err)
+			}
+		}
+	}
+}
+
+func TestThoughtCloserLeadsToTheAnswer_R13(t *testing.T) {
+	turn := prepare(t, newPlanner(t, config(thinker)), ask(user("Hi")))
+	reply, _, _ := play(t, turn, "Hm"+spell(words.Vocab, turn.NewReader().ThoughtCloser())+"Yes", false)
+	if m := reply.Message(); m.Reasoning != "Hm" || m.Text != "Yes" {
+		t.Errorf("got %+v", m)
+	}
+}
+
+func TestContinuedTextStartsTheAnswersGrammar(t *testing.T) {
+	p := newPlanner(t, config(thinker))
+	r := chat.Request{Messages: []chat.Message{user("Hi"), assistant("ab")}, Answer: chat.Answer{Grammar: `root ::= "abcd"`}}
+	if got := prepare(t, p, r).NewMatcher().Forced(); got != "cd" {
+		t.Errorf("forced %q, want the rest", got)
+	}
+	r.Messages[1].Text = "x"
+	if _, err := p.Prepare(&r); err == nil {
+		t.Error("a start that breaks the grammar was accepted")
+	}
+}
+
+func TestRawPromptAndItsReplyAreLeftAlone(t *testing.T) {
+	const said = " <think>a</think><tool_call>\n"
+	turn := prepare(t, newPlanner(t, config(thinker)), chat.Request{Raw: &chat.RawPrompt{Text: "<|start|>x"}})
+	if reply, _, _ := play(t, turn, said, false); reply.Message().Text != said || len(turn.Prompt) != 2 {
+		t.Errorf("got %+v after %v", reply.Message(), turn.Prompt)
+	}
+}
