@@ -1,8 +1,6 @@
 package template
 
 import (
-	"compress/gzip"
-	"io"
 	"slices"
 	"strings"
 	"testing"
@@ -15,16 +13,8 @@ import (
 // readGoldens returns what Jinja2 renders, by template and conversation.
 func readGoldens(t *testing.T) map[[2]string]string {
 	t.Helper()
-	unzipped, err := gzip.NewReader(strings.NewReader(corpus.Read(t, "templates/goldens.jsonl.gz")))
-	if err != nil {
-		t.Fatal(err)
-	}
-	lines, err := io.ReadAll(unzipped)
-	if err != nil {
-		t.Fatal(err)
-	}
 	goldens := map[[2]string]string{}
-	for line := range strings.Lines(string(lines)) {
+	for line := range strings.Lines(corpus.Goldens(t)) {
 		g := chat.MustParseJSON(line)
 		goldens[[2]string{g.Get("template").Text(), g.Get("conversation").Text()}] = g.Get("output").Text()
 	}

@@ -1,6 +1,8 @@
 package corpus
 
 import (
+	"compress/gzip"
+	"io"
 	"slices"
 	"strings"
 	"testing"
@@ -25,4 +27,18 @@ func Templates(t testing.TB) []Template {
 		})
 	}
 	return templates
+}
+
+// Goldens returns the JSON lines that say what Jinja2 makes of each template and conversation.
+func Goldens(t testing.TB) string {
+	t.Helper()
+	unzipped, err := gzip.NewReader(strings.NewReader(Read(t, "templates/goldens.jsonl.gz")))
+	if err != nil {
+		t.Fatal(err)
+	}
+	lines, err := io.ReadAll(unzipped)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return string(lines)
 }

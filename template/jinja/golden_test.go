@@ -1,9 +1,7 @@
 package jinja
 
 import (
-	"compress/gzip"
 	"errors"
-	"io"
 	"strings"
 	"testing"
 	"time"
@@ -55,26 +53,13 @@ func (m model) variables(conversation chat.JSON) chat.JSON {
 	return variables
 }
 
-func readGoldens(t *testing.T) string {
-	t.Helper()
-	unzipped, err := gzip.NewReader(strings.NewReader(corpus.Read(t, "templates/goldens.jsonl.gz")))
-	if err != nil {
-		t.Fatal(err)
-	}
-	lines, err := io.ReadAll(unzipped)
-	if err != nil {
-		t.Fatal(err)
-	}
-	return string(lines)
-}
-
 func TestRealTemplatesRenderAsInJinja2_R26(t *testing.T) {
 	models, conversations := loadModels(t), map[string]chat.JSON{}
 	for _, c := range chat.MustParseJSON(corpus.Read(t, "templates/conversations.json")).Items() {
 		conversations[c.Get("name").Text()] = c
 	}
 	count := 0
-	for line := range strings.Lines(readGoldens(t)) {
+	for line := range strings.Lines(corpus.Goldens(t)) {
 		count++
 		golden := chat.MustParseJSON(line)
 		template, conversation := golden.Get("template").Text(), golden.Get("conversation").Text()
