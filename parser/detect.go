@@ -1,0 +1,182 @@
+package parser
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+
+	"tcserve/chat"
+	"tcserve/grammar/schema"
+)
+
+// A Probe lets detection see what a template prints.
+type Probe struct {
+	// Source is the template's text.
+	Source string
+	// Render prints a user message and then an assistant message, with no generation prompt and
+	// with thinking on. The assistant has either calls (ids of nine letters and digits) and no
+	// text, or text and perhaps reasoning. Render passes them as the template needs (object or
+	// string arguments, null or empty content, the field for reasoning), but adds no text of its
+	// own: what the template leaves out stays out. An error only means "not this conversation".
+	Render func(messages []chat.Message, tools []chat.Tool) (string, error)
+}
+
+// The probes' texts are words that no template holds.
+const (
+	probeQuestion, probeThought, probeAnswer = "zqquestion", "zqthought", "zqanswer"
+
+	probeSchema = `{"type": "object", "required": [], "properties": {
+		"zqkeya": {"type": "string", "description": "a"}, "zqkeyb": {"type": "string", "description": "b"},
+		"zqkeyc": {"type": "array", "description": "c", "items": {"type": "integer"}}}}`
+)
+
+var (
+	// Markup is learned from plainCalls, and a format must read typedCalls as well.
+	plainCalls = []chat.Call{
+		{ID: "zqcallida", Name: "zqnamea", Arguments: `{"zqkeya":"zqvaluea","zqkeyb":"zqvalueb"}`},
+		{ID: "zqcallidb", Name: "zqnameb", Arguments: `{"zqkeya":"zqvaluec","zqkeyb":"zqvalued"}`},
+	}
+	typedCalls = []chat.Call{
+		{ID: "zqcallida", Name: "zqnamea", Arguments: `{"zqkeya":"zqvaluea","zqkeyc":[1,2]}`},
+		{ID: "zqcallidb", Name: "zqnameb", Arguments: `{}`},
+	}
+)
+
+// markerSyntax matches what looks like one marker, and atomSyntax that or any other character.
+const markerSyntax = `<[^<>\s]+>|\[/?[A-Z_]+\]`
+
+var (
+	atomSyntax     = regexp.MustCompile(`(?s)` + markerSyntax + `|.`)
+	leadingMarker  = regexp.MustCompile(`^\s*(` + markerSyntax + `)`)
+	markedThought  = regexp.MustCompile(`(` + markerSyntax + `)\s*` + probeThought + `\s*(` + markerSyntax + `)`)
+	thoughtPadding = regexp.MustCompile(probeThought + `(\s*)\S+?(\s*)` + probeAnswer)
+)
+
+// reply returns what the template prints after the question, or nothing if it fails.
+func (p Probe) reply(m chat.Message) string {
+	var tools []chat.Tool
+	for _, c := range plainCalls {
+		tools = append(tools, chat.Tool{Name: c.Name, Description: "A tool.", Parameters: chat.MustParseJSON(probeSchema)})
+	}
+	m.Role = chat.Assistant
+	text, err := p.Render([]chat.Message{{Role: chat.User, Text: probeQuestion}, m}, tools)
+	if at := strings.LastIndex(text, probeQuestion); at >= 0 && err == nil {
+		return text[at+len(probeQuestion):]
+	}
+	return ""
+}
+
+// DetectFrame returns the markup that a template puts around thought and answer.
+func DetectFrame(p Probe) Frame {
+	reply := p.reply(chat.Message{Reasoning: probeThought, Text: probeAnswer})
+	_, afterThought, printed := strings.Cut(reply, probeThought)
+	afterThought = strings.TrimLeft(afterThought, whitespace)
+	var frame Frame
+	if i := slices.IndexFunc(frames, func(f Frame) bool {
+		if printed {
+			return strings.HasPrefix(afterThought, f.close)
+		}
+		return strings.Contains(p.Source, f.close) && (!f.closesTurns() || strings.Contains(p.Source, f.open))
+	}); i >= 0 {
+		frame = frames[i]
+	} else if m := markedThought.FindStringSubmatch(reply); m != nil {
+		frame = Frame{open: m[1], close: m[2]}
+	}
+	if m := thoughtPadding.FindStringSubmatch(reply); m != nil {
+		frame.beforeClose, frame.afterClose = m[1], m[2]
+	}
+	return frame
+}
+
+// A sample is the calls of a probe, with the text that the template wrote for them.
+type sample struct {
+	calls []chat.Call
+	text  string
+}
+
+// sample prints as many of the calls as the template will.
+func (p Probe) sample(calls []chat.Call, frame Frame) sample {
+	before, after, _ := strings.Cut(p.reply(chat.Message{Text: probeAnswer}), probeAnswer)
+	for ; len(calls) > 0; calls = calls[:len(calls)-1] {
+		text := p.reply(chat.Message{Calls: calls})
+		if !strings.Contains(text, calls[len(calls)-1].Name) {
+			continue
+		}
+		// What an answer shares with calls belongs to the turn.
+		text = text[len(commonPrefix(text, before)):]
+		text = text[:len(text)-len(commonSuffix(text, after))]
+		if thought, rest, ok := strings.Cut(text, frame.close); ok && frame.close != "" && !strings.Contains(thought, calls[0].Name) {
+			text = rest
+		}
+		return sample{calls, text}
+	}
+	return sample{}
+}
+
+// commonPrefix and commonSuffix never split a marker.
+func commonPrefix(a, b string) string {
+	return strings.Join(common(atomSyntax.FindAllString(a, -1), atomSyntax.FindAllString(b, -1)), "")
+}
+
+func commonSuffix(a, b string) string {
+	x, y := atomSyntax.FindAllString(a, -1), atomSyntax.FindAllString(b, -1)
+	slices.Reverse(x)
+	slices.Reverse(y)
+	return a[len(a)-len(strings.Join(common(x, y), "")):]
+}
+
+func common(a, b []string) []string {
+	n := 0
+	for n < min(len(a), len(b)) && a[n] == b[n] {
+		n++
+	}
+	return a[:n]
+}
+
+// Detect returns the format in which a template prints calls, or asks for them.
+func Detect(p Probe) (*Format, bool) {
+	frame := DetectFrame(p)
+	plain, typed := p.sample(plainCalls, frame), p.sample(typedCalls, frame)
+	if plain.calls == nil {
+		return hinted(p.Source)
+	}
+	for _, f := range slices.Concat(formats, learn(plain)) {
+		if f != Prompted && f.reads(plain) && f.reads(typed) {
+			return f, true
+		}
+	}
+	return nil, false
+}
+
+func hinted(source string) (*Format, bool) {
+	for _, f := range formats {
+		if f.hints != nil && !slices.ContainsFunc(f.hints, func(h string) bool { return !strings.Contains(source, h) }) {
+			return f, true
+		}
+	}
+	return nil, false
+}
+
+// reads reports whether the format's parser finds a sample's calls in its text.
+func (f *Format) reads(s sample) bool {
+	arguments, err := schema.Compile(chat.MustParseJSON(probeSchema), schema.Options{Arguments: true})
+	if err != nil {
+		return false
+	}
+	spec := Spec{Protocol: NewProtocol(f, Frame{}, nil), Start: AfterThought, Mode: chat.ToolsRequired}
+	for _, c := range s.calls {
+		spec.Tools = append(spec.Tools, spec.Protocol.Tool(c.Name, arguments))
+	}
+	var reply chat.Reply
+	p, ended := spec.NewParser(), 0
+	for _, e := range append(p.Feed(s.text, false), p.Finish(false)...) {
+		reply.Add(e)
+		if e.Kind == chat.CallEnd {
+			ended++
+		}
+	}
+	return ended == len(s.calls) && slices.EqualFunc(reply.Message().Calls, s.calls, func(got, want chat.Call) bool {
+		value, err := chat.ParseJSON(got.Arguments)
+		return err == nil && got.Name == want.Name && value.String() == want.Arguments
+	})
+}

@@ -1,0 +1,89 @@
+package parser
+
+import (
+	"tcserve/chat"
+	"tcserve/grammar"
+	"tcserve/grammar/schema"
+)
+
+// A Protocol is a format and a frame, spelled in one vocabulary. Make one per model and format;
+// it is safe for concurrent use.
+type Protocol struct {
+	format Format
+	frame  Frame
+
+	// The rest are never where the format or the frame lacks them.
+	marker, noCalls           pattern
+	thoughtOpen, thoughtClose pattern
+	answerOpen, answerClose   pattern
+}
+
+// NewProtocol binds a format and a frame to a vocabulary, whose Control tokens isControl knows by
+// their spelling. A nil isControl means that there are none.
+func NewProtocol(format *Format, frame Frame, isControl func(spelling string) bool) *Protocol {
+	p := &Protocol{
+		format: *format, frame: frame, marker: given(format.marker), noCalls: never,
+		thoughtOpen: given(frame.open), thoughtClose: given(frame.close),
+		answerOpen: frame.answerOpen, answerClose: given(frame.answerClose),
+	}
+	if format.noCalls != nil {
+		p.noCalls = *format.noCalls
+	}
+	c, f := controls(isControl), &p.format
+	c.bind(&p.marker, &p.noCalls, &p.thoughtOpen, &p.thoughtClose, &p.answerOpen, &p.answerClose)
+	c.bind(&f.open, &f.named, &f.follow, &f.tail, &f.next, &f.close)
+	f.arguments = f.arguments.bind(c, f)
+	return p
+}
+
+func given(marker string) pattern {
+	if marker == "" {
+		return never
+	}
+	return lit(marker)
+}
+
+// A Tool is the grammar of one tool's calls in one protocol. It is immutable: cache it.
+type Tool struct {
+	name, spelled string
+	body
+}
+
+// Tool compiles a tool, whose schema was compiled with [schema.Options.Arguments].
+func (p *Protocol) Tool(name string, arguments *schema.Schema) *Tool {
+	return &Tool{name, p.format.spell(name), p.format.arguments.compile(arguments)}
+}
+
+// A Spec says what one reply may be.
+type Spec struct {
+	Protocol *Protocol
+	Start    Start
+	// Tools are those that may be called. With none, call markup is ordinary text, so
+	// [chat.ToolsNone] needs the request's tools in order to ban their openers.
+	Tools      []*Tool
+	Mode       chat.ToolMode
+	SingleCall bool
+	Answer     grammar.Expr // Zero means free text.
+}
+
+func (s *Spec) mayCall() bool  { return len(s.Tools) > 0 && s.Mode != chat.ToolsNone }
+func (s *Spec) mustCall() bool { return len(s.Tools) > 0 && s.Mode == chat.ToolsRequired }
+
+// head is a declared name and the markup from there to the arguments.
+func (s *Spec) head() pattern {
+	names := make([]string, len(s.Tools))
+	for i, t := range s.Tools {
+		names[i] = t.spelled
+	}
+	return seq(oneOf(names), s.Protocol.format.named)
+}
+
+// triggers returns what commits the model to a call in a thought, and what does in an answer.
+func (s *Spec) triggers() (inThought, inAnswer pattern) {
+	if len(s.Tools) == 0 {
+		return never, never
+	}
+	f := &s.Protocol.format
+	opener := seq(f.open, s.head(), f.follow)
+	return opener, alt(s.Protocol.marker, opener)
+}

@@ -1,0 +1,149 @@
+package parser
+
+import (
+	"strings"
+
+	"tcserve/chat"
+	"tcserve/grammar"
+	"tcserve/grammar/schema"
+)
+
+// tags is the notation that puts each argument between tags, with strings raw:
+//
+//	keyOpen KEY keyClose pad VALUE pad closer between ... end
+//
+// Nothing is escaped, so a value ends only at a closer that keyOpen or end follows. There it always
+// ends: if the model has erred, the grammar leads it through a short repair that the parser skips.
+type tags struct {
+	keyOpen, keyClose pattern
+	// typedClose, if set, replaces keyClose before a value that is not a string.
+	typedClose  *pattern
+	pad         string
+	closer, end pattern
+	between     string
+
+	// Once bound:
+	closed    pattern // From a value to the next tag. The closer may be doubled.
+	separator pattern // The same, and perhaps an end that came before a required argument.
+	finish    pattern // From the last value through end, with a way out if no key is left.
+	dropped   pattern // From the last value to the end of the turn, with one closing tag missing.
+	valueEnd  *stop
+	raw       grammar.Expr // Text in which no value would end.
+}
+
+func (t tags) bind(c controls, f *Format) notation {
+	c.bind(&t.keyOpen, &t.keyClose, &t.closer, &t.end)
+	if t.typedClose != nil {
+		typedClose := *t.typedClose
+		t.typedClose = &typedClose
+		c.bind(t.typedClose)
+	}
+	pad, lineBreak := lit(t.pad), lit(t.pad)
+	if t.pad == "" {
+		lineBreak = rarely(lit("\n"))
+	}
+	t.closed = seq(pad, t.closer, rarely(seq(lineBreak, t.closer)), space)
+	t.separator = seq(t.closed, rarely(seq(t.end, space)))
+	t.finish = seq(t.closed, rarely(t.keyOpen), t.end)
+
+	outer := strings.TrimLeft(f.tail.written(0)+f.close.written(0), whitespace)
+	last := seq(space, lit(outer), space, endOfTurn)
+	t.dropped = seq(rarely(t.closer), lineBreak, t.end, last)
+	if outer != "" {
+		t.dropped = alt(t.dropped, seq(pad, t.closer, last))
+	}
+	proper := seq(t.closed, alt(t.keyOpen, t.end))
+	t.valueEnd, t.raw = newStop(proper, t.dropped), textWithout(proper)
+	return t
+}
+
+func (t tags) write(text *strings.Builder, arguments chat.JSON) {
+	for _, m := range arguments.Members() {
+		keyClose, value := t.keyClose, m.Value.Text()
+		if m.Value.Kind() != chat.String {
+			keyClose, value = t.beforeTyped(), spaced(m.Value)
+		}
+		text.WriteString(t.keyOpen.written(0) + m.Key + keyClose.written(0))
+		text.WriteString(t.pad + value + t.pad + t.closer.written(0) + t.between)
+	}
+	text.WriteString(t.end.written(0))
+}
+
+func (t tags) beforeTyped() pattern {
+	if t.typedClose != nil {
+		return *t.typedClose
+	}
+	return t.keyClose
+}
+
+// A tagBody is one tool's arguments in tags.
+type tagBody struct {
+	tags
+	*fields
+	constrained bool // Some string may not be just any text.
+}
+
+func (t tags) compile(s *schema.Schema) body {
+	b := &tagBody{tags: t, fields: newFields(s, "<>\"\n")}
+	none := grammar.Seq(b.none(), t.end.expr())
+	members := b.members(t.separator.expr(), b.member)
+	finish, dropped := t.finish.expr(), t.dropped.expr()
+	if b.constrained && t.pad == "" {
+		dropped = grammar.Nothing() // The parser might take the value's last line break for markup.
+	}
+	expr := func(rest grammar.Expr) grammar.Expr {
+		return grammar.Alt(grammar.Seq(none, rest), grammar.Seq(members, grammar.Alt(grammar.Seq(finish, rest), dropped)))
+	}
+	return body{expr, func(p *Parser) step {
+		r := &tagReader{body: b, objectWriter: objectWriter{Parser: p}}
+		return r.member(pattern{}, t.end)
+	}}
+}
+
+const notString = schema.AnyType &^ schema.String
+
+// lookalike covers the texts that could be read as a value other than a string.
+var lookalike = func() grammar.Expr {
+	choices := []grammar.Expr{
+		grammar.Plus(pattern{chars: numberChars}.class()),
+		grammar.Seq(pattern{chars: "[{"}.class(), anyText),
+	}
+	for spelling := range keywords {
+		choices = append(choices, grammar.Lit(spelling))
+	}
+	return grammar.Alt(choices...)
+}()
+
+func (b *tagBody) member(key grammar.Expr, value *schema.Schema, rivals []*schema.Schema) grammar.Expr {
+	pad := grammar.Lit(b.pad)
+	typed := grammar.Seq(b.beforeTyped().expr(), pad, value.Only(notString).Value(schema.Python))
+	if !value.Types().Has(schema.String) {
+		return grammar.Seq(b.keyOpen.expr(), key, typed)
+	}
+
+	text := value.Text()
+	if free, _ := grammar.IsEmpty(grammar.Minus(anyText, text)); !free {
+		// The parser takes a closer at the end for markup, and what is left might not fit.
+		text = grammar.Minus(text, grammar.Seq(anyText, seq(b.closer, space).inText()))
+		b.constrained = true
+	} else if b.typedClose == nil {
+		typed = grammar.Nothing() // Raw text spells those values too.
+	}
+	if b.typedClose == nil && typesOf(rivals)&^value.Types() != 0 {
+		// The parser cannot tell which alternative of the arguments the model is writing.
+		text = grammar.Minus(text, lookalike)
+	}
+	padded := grammar.Seq(pad, text)
+	if grammar.Matches(text, "") {
+		padded = grammar.Opt(padded) // An empty value may share its one line break with the closer.
+	}
+	return grammar.Seq(b.keyOpen.expr(), key, grammar.Alt(typed, grammar.Seq(b.keyClose.expr(), grammar.And(padded, b.raw))))
+}
+
+func typesOf(schemas []*schema.Schema) schema.TypeSet {
+	var types schema.TypeSet
+	for _, s := range schemas {
+		types |= s.Types()
+	}
+	return types
+}

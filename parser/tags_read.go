@@ -1,0 +1,128 @@
+package parser
+
+import (
+	"strings"
+
+	"tcserve/grammar"
+	"tcserve/grammar/schema"
+)
+
+// A tagReader reads the arguments of one call in tags.
+type tagReader struct {
+	objectWriter
+	body *tagBody
+
+	// Of the raw value being read:
+	schemas  []*schema.Schema
+	held     strings.Builder // Its text, while it might be something other than a string.
+	isString bool
+}
+
+// member returns the step that reads up to the next value, or through the end of the arguments.
+func (r *tagReader) member(before, end pattern) step {
+	b := r.body
+	key := seq(before, b.keyOpen, b.key)
+	raw, typed := seq(key, b.keyClose), never
+	if b.typedClose != nil {
+		typed = seq(key, *b.typedClose)
+	}
+	return func() step {
+		name, o := r.take(&raw)
+		if o == hit {
+			return r.value(name)
+		}
+		if o == miss {
+			if name, o = r.take(&typed); o == hit {
+				r.key(name)
+				return r.typed()
+			}
+		}
+		if o == miss {
+			if _, o = r.take(&b.dropped); o == hit {
+				return r.closeThen(r.endCall)
+			}
+		}
+		if o == miss {
+			_, o = r.take(&end)
+		}
+		return branch(o, r.closeThen(r.tail), r.ignore)
+	}
+}
+
+func (r *tagReader) afterValue() step { return r.member(r.body.separator, r.body.finish) }
+
+func (r *tagReader) value(key string) step {
+	r.key(key)
+	r.schemas, r.isString = nil, false
+	r.held.Reset()
+	if r.body.typedClose == nil {
+		if r.schemas = r.body.schemas(key); !typesOf(r.schemas).Has(schema.String) {
+			return r.typed()
+		}
+	}
+	return func() step {
+		return branch(r.sees(&r.body.valueEnd.pattern, 0), r.raw, r.skip(lit(r.body.pad), r.raw))
+	}
+}
+
+func (r *tagReader) typed() step {
+	value := &valueReader{in: &r.input, emit: r.emitArguments}
+	return r.skip(lit(r.body.pad), value.then(r.afterValue))
+}
+
+// raw streams a value as a string once it can be nothing else. Where the schema allows both
+// readings of a whole value, the one that is not a string wins.
+func (r *tagReader) raw() step {
+	text, found := r.until(r.body.valueEnd)
+	if !r.isString {
+		r.held.WriteString(text)
+		if found && r.emitTyped() {
+			return r.afterValue
+		}
+		if !found && r.mayBeTyped(text) {
+			return nil
+		}
+		text, r.isString = r.held.String(), true
+		r.emitArguments(`"`)
+	}
+	r.emitArguments(escape(text))
+	if !found {
+		return nil
+	}
+	r.emitArguments(`"`)
+	return r.afterValue
+}
+
+// mayBeTyped reports whether the held text, of which added is new, may still become another type.
+func (r *tagReader) mayBeTyped(added string) bool {
+	held, types := r.held.String(), typesOf(r.schemas)
+	switch {
+	case types&notString == 0:
+		return false
+	case held == "":
+		return true
+	case held[0] == '[':
+		return types.Has(schema.Array)
+	case held[0] == '{':
+		return types.Has(schema.ObjectType)
+	case strings.IndexByte(digits+"-", held[0]) >= 0:
+		return strings.Trim(added, numberChars) == ""
+	}
+	for spelling := range keywords {
+		if strings.HasPrefix(spelling, held) {
+			return true
+		}
+	}
+	return false
+}
+
+// emitTyped delivers the held text as a value other than a string, if the schema allows that.
+func (r *tagReader) emitTyped() bool {
+	for _, s := range r.schemas {
+		if s.Types()&notString != 0 && grammar.Matches(s.Only(notString).Value(schema.Python), r.held.String()) {
+			value := valueReader{in: &input{text: r.held.String(), ended: true}, emit: r.emitArguments}
+			return value.read()
+		}
+	}
+	return false
+}
