@@ -102,7 +102,7 @@ func sendMessages(s *site, a ask, params anthropic.MessageNewParams) (*anthropic
 
 func messagesOutcome(m *anthropic.Message) outcome {
 	u := m.Usage
-	got := outcome{ID: m.ID, Model: string(m.Model), Cut: m.StopReason == "max_tokens", Usage: chat.Usage{
+	got := outcome{ID: m.ID, Model: m.Model, Cut: m.StopReason == "max_tokens", Usage: chat.Usage{
 		Prompt: int(u.InputTokens + u.CacheReadInputTokens + u.CacheCreationInputTokens), Cached: int(u.CacheReadInputTokens),
 		Completion: int(u.OutputTokens), Reasoning: int(u.OutputTokensDetails.ThinkingTokens),
 	}}

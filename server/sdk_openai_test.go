@@ -2,6 +2,7 @@ package server_test
 
 import (
 	"errors"
+	"strings"
 
 	"github.com/openai/openai-go/v3"
 	"github.com/openai/openai-go/v3/option"
@@ -87,18 +88,18 @@ func sendChat(s *site, a ask, params openai.ChatCompletionNewParams) (outcome, o
 	}
 	params.StreamOptions.IncludeUsage = openai.Bool(true)
 	var all openai.ChatCompletionAccumulator
-	var reasoning string
+	var reasoning strings.Builder
 	stream := client.NewStreaming(s.t.Context(), params)
 	for stream.Next() {
 		all.AddChunk(stream.Current())
 		for _, choice := range stream.Current().Choices {
-			reasoning += thoughtIn(choice.Delta.RawJSON())
+			reasoning.WriteString(thoughtIn(choice.Delta.RawJSON()))
 		}
 	}
 	if stream.Err() != nil {
 		return outcome{}, openai.ChatCompletionMessage{}, stream.Err()
 	}
-	return chatOutcome(&all.ChatCompletion, reasoning), all.Choices[0].Message, nil
+	return chatOutcome(&all.ChatCompletion, reasoning.String()), all.Choices[0].Message, nil
 }
 
 func chatOutcome(c *openai.ChatCompletion, reasoning string) outcome {

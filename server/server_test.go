@@ -159,7 +159,7 @@ func TestLargeBodyIsRefusedUnread(t *testing.T) {
 	} {
 		response := s.raw(strings.NewReader(postHead + start))
 		body, _ := io.ReadAll(response.Body)
-		if response.StatusCode != 413 || !strings.Contains(errorField(t, string(body), "message"), "32 MiB") {
+		if response.StatusCode != http.StatusRequestEntityTooLarge || !strings.Contains(errorField(t, string(body), "message"), "32 MiB") {
 			t.Errorf("%s: got %d %s", name, response.StatusCode, body)
 		}
 	}
@@ -168,7 +168,7 @@ func TestLargeBodyIsRefusedUnread(t *testing.T) {
 func TestStalledSenderIsDropped(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		response := serve(t, says(), server.Options{}).raw(strings.NewReader(postHead + "Content-Length: 100\r\n\r\n{"))
-		if response.StatusCode != 400 {
+		if response.StatusCode != http.StatusBadRequest {
 			t.Errorf("got %d", response.StatusCode)
 		}
 	})

@@ -35,7 +35,7 @@ func relay(ctx context.Context, turn chat.Turn, to sink) error {
 	}()
 	defer func() {
 		cancel()
-		for range events { //nolint:revive // Waits for the goroutine.
+		for range events { // Waits for the goroutine.
 		}
 	}()
 
