@@ -8,3 +8,10 @@ var lfm = &Format{
 	open:   lit("<|tool_call_start|>["), follow: lit("("), next: comma, close: lit("]<|tool_call_end|>"),
 	arguments: keywordArguments{},
 }
+
+// pythonic is the same list with no markers.
+var pythonic = &Format{
+	names: []string{"pythonic"},
+	open:  lit("["), follow: lit("("), next: comma, close: lit("]"),
+	arguments: keywordArguments{},
+}

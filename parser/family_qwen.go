@@ -7,7 +7,7 @@ var (
 
 // functionTags is a function tag that holds parameter tags. Models sometimes leave out the outer tag.
 func functionTags(outer, pad string, names ...string) *Format {
-	open := seq(usually(seq(lit("<"+outer+">"), gap("\n"))), lit("<function="))
+	open := seq(usually(lit("<"+outer+">\n")), lit("<function="))
 	return &Format{
 		names:  names,
 		marker: "<" + outer + ">",

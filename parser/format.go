@@ -37,30 +37,36 @@ type notation interface {
 	// bind returns the notation as a vocabulary spells it, inside a format that is already bound.
 	bind(controls, *Format) notation
 	compile(*schema.Schema) body
+	// endings returns what closes unclosed arguments, and what may end the turn after them instead.
+	endings() (finish, dropped pattern)
 	write(*strings.Builder, chat.JSON)
 }
 
 // A body is one tool's arguments in a notation.
 type body struct {
-	// expr returns their grammar followed by rest, which is all that remains of the reply.
-	expr func(rest grammar.Expr) grammar.Expr
+	// The arguments are either whole, or unclosed and followed by one of the format's endings.
+	whole, unclosed grammar.Expr
 	// read returns the step that starts to read them. The last step goes on to Parser.tail.
 	read func(*Parser) step
 }
 
 // formats lists the families in the order in which detection tries them.
 var formats = []*Format{
-	hermes, qwenTags, seedTags, mistralList, mistralIDs, mistralArgs, llama, xlam, granite, commandR,
-	deepSeekV3, deepSeekV31, deepSeekV32, glm, miniMax, kimi, harmony, gemma, lfm, Prompted,
+	hermes, qwenTags, seedTags, mistralArgs, mistralIDs, mistralList, llama, xlam, granite, commandR,
+	deepSeekV3, deepSeekV31, deepSeekV32, glm, miniMax, kimi, harmony, gemma, lfm, pythonic, Prompted,
 }
 
 // Name returns the format's name.
 func (f *Format) Name() string { return f.names[0] }
 
-// Named returns the format with one of our names, or one of vLLM's.
+// IsNamed reports whether the format has a name. vLLM gives one name to all of Mistral's formats,
+// so a detected format that has the name is a better choice than that of [Named].
+func (f *Format) IsNamed(name string) bool { return slices.Contains(f.names, name) }
+
+// Named returns the first format with one of our names, or one of vLLM's.
 func Named(name string) (*Format, bool) {
 	for _, f := range formats {
-		if slices.Contains(f.names, name) {
+		if f.IsNamed(name) {
 			return f, true
 		}
 	}
@@ -73,7 +79,8 @@ func Names() []string {
 	for _, f := range formats {
 		names = append(names, f.names...)
 	}
-	return names
+	slices.Sort(names)
+	return slices.Compact(names)
 }
 
 // Write returns past calls as the model would have written them.

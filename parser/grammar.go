@@ -37,19 +37,36 @@ func (s *Spec) calls() grammar.Expr {
 		// A model that called from inside its thought may yet want to close it.
 		end = seq(end, rarely(s.Protocol.thoughtClose))
 	}
-	call := grammar.NewRule("call")
 	more := grammar.Nothing()
 	if !s.SingleCall {
-		more = grammar.Seq(f.next.expr(), call.Ref())
+		more = seq(f.tail, f.next).expr()
 	}
-	rest := grammar.Named("after-call", grammar.Seq(f.tail.expr(), grammar.Alt(end.expr(), more)))
-	named := f.named.expr()
-	choices := make([]grammar.Expr, len(s.Tools))
-	for i, t := range s.Tools {
-		choices[i] = grammar.Seq(grammar.Lit(t.spelled), named, t.expr(rest))
+	last := seq(f.tail, end).expr()
+	whole, unclosed := s.bodies()
+	finish, dropped := f.arguments.endings()
+
+	// Whole and unclosed calls come in any order, and only the last may drop a tag. This says so
+	// without recursion, which would keep matchers from sharing work between requests, and without
+	// two ways to match one call's arguments.
+	wholes := grammar.Seq(whole, grammar.Star(grammar.Seq(more, whole)))
+	andWholes := grammar.Seq(finish.expr(), grammar.Opt(grammar.Seq(more, wholes)))
+	mixed := grammar.Seq(
+		unclosed, grammar.Star(grammar.Seq(andWholes, more, unclosed)),
+		grammar.Alt(grammar.Seq(andWholes, last), dropped.expr()),
+	)
+	all := grammar.Alt(grammar.Seq(wholes, grammar.Alt(last, grammar.Seq(more, mixed))), mixed)
+	return grammar.Named("calls", grammar.Seq(f.open.expr(), all))
+}
+
+// bodies returns a call of any tool from its name on, with whole and with unclosed arguments.
+func (s *Spec) bodies() (whole, unclosed grammar.Expr) {
+	named := s.Protocol.format.named.expr()
+	var wholes, uncloseds []grammar.Expr
+	for _, t := range s.Tools {
+		wholes = append(wholes, grammar.Seq(grammar.Lit(t.spelled), named, t.whole))
+		uncloseds = append(uncloseds, grammar.Seq(grammar.Lit(t.spelled), named, t.unclosed))
 	}
-	call.Define(grammar.Alt(choices...))
-	return grammar.Named("calls", grammar.Seq(f.open.expr(), call.Ref()))
+	return grammar.Named("call", grammar.Alt(wholes...)), grammar.Named("unclosed-call", grammar.Alt(uncloseds...))
 }
 
 // answer is text that does not start with banned, and the calls that may follow it.

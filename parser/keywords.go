@@ -14,13 +14,14 @@ import (
 // write true Python. Both are read: a ' closes such a string only if another argument or the
 // call's end follows.
 type keywordArguments struct {
+	bracketed
 	end pattern // Once bound: from the closing parenthesis to the next call or the end of all.
 }
 
 var comma = loose(", ")
 
 func (keywordArguments) bind(_ controls, f *Format) notation {
-	return keywordArguments{seq(lit(")"), f.tail, alt(f.next, f.close))}
+	return keywordArguments{end: seq(lit(")"), f.tail, alt(f.next, f.close))}
 }
 
 func (keywordArguments) write(text *strings.Builder, arguments chat.JSON) {
@@ -47,7 +48,7 @@ func (k keywordArguments) compile(s *schema.Schema) body {
 	})
 	arguments := grammar.Seq(grammar.Lit("("), grammar.Alt(f.none(), members), grammar.Lit(")"))
 
-	return body{followedBy(arguments), func(p *Parser) step {
+	return body{whole: arguments, read: func(p *Parser) step {
 		object := &objectWriter{Parser: p}
 		var member func(before, end pattern) step
 		member = func(before, end pattern) step {

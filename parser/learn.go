@@ -10,6 +10,7 @@ import (
 var (
 	bracketedCall = regexp.MustCompile(`(?s)^(.*?)zqname[ab](.*?)[{(]\s*"?zqkeya.*?zqvalue[bd].*?[})]`)
 	taggedCall    = regexp.MustCompile(`(?s)^(.*?)zqname[ab](.*?)zqkeya(.*?)zqvalue[ac](.*?)zqkeyb.*?zqvalue[bd]`)
+	lastMarker    = regexp.MustCompile(`(` + markerSyntax + `)$`)
 	idSyntax      = regexp.MustCompile(`zqcallid[ab]|\b[01]\b`)
 )
 
@@ -70,7 +71,7 @@ func learnTags(s sample) *Format {
 func learned(open, named, between, after string, arguments notation) *Format {
 	open, after = strings.TrimLeft(open, whitespace), strings.TrimRight(after, whitespace)
 	f := &Format{
-		names: []string{"learned"}, open: markup(open), named: markup(named), tail: markup(after), next: never,
+		names: []string{"learned"}, open: markup(open), named: markup(named), tail: ending(after), next: never,
 		quotedName: strings.HasSuffix(open, `"`) && strings.Contains(open, "{"), arguments: arguments,
 	}
 	if marker := leadingMarker.FindStringSubmatch(open); marker != nil {
@@ -79,13 +80,18 @@ func learned(open, named, between, after string, arguments notation) *Format {
 		f.follow = alt(lit("{"), lit("("))
 	}
 	if between != "" {
+		after = strings.ReplaceAll(after, plainCalls[1].ID, plainCalls[0].ID)
 		tail := strings.TrimRight(commonPrefix(between, after), whitespace)
-		if idSyntax.MatchString(after) { // Ids differ, so they cannot be part of a common prefix.
-			tail = commonPrefix(between, strings.Replace(after, plainCalls[1].ID, plainCalls[0].ID, 1))
-		}
-		f.tail, f.next, f.close = markup(tail), markup(between[len(tail):]), markup(after[len(tail):])
+		f.tail, f.next, f.close = markup(tail), markup(between[len(tail):]), ending(after[len(tail):])
 	}
 	return f
+}
+
+// ending is the markup at the end of all calls. Its last marker is optional, since that may be the
+// token that ends the turn.
+func ending(text string) pattern {
+	marker := lastMarker.FindString(text)
+	return seq(markup(strings.TrimSuffix(text, marker)), usually(lit(marker)))
 }
 
 // markup turns a template's text into a pattern, with gaps for whitespace and runs for ids.

@@ -4,17 +4,16 @@ import (
 	"strings"
 
 	"tcserve/chat"
-	"tcserve/grammar"
 	"tcserve/grammar/schema"
 )
 
-// followedBy is the body expression of arguments that need no say in what follows them.
-func followedBy(arguments grammar.Expr) func(grammar.Expr) grammar.Expr {
-	return func(rest grammar.Expr) grammar.Expr { return grammar.Seq(arguments, rest) }
-}
+// bracketed is part of each notation whose arguments are always whole.
+type bracketed struct{}
+
+func (bracketed) endings() (finish, dropped pattern) { return never, never }
 
 // jsonObject is the notation of arguments as one JSON object.
-type jsonObject struct{}
+type jsonObject struct{ bracketed }
 
 func (j jsonObject) bind(controls, *Format) notation { return j }
 
@@ -23,7 +22,7 @@ func (jsonObject) write(text *strings.Builder, arguments chat.JSON) {
 }
 
 func (jsonObject) compile(s *schema.Schema) body {
-	return body{followedBy(s.Value(schema.JSON)), func(p *Parser) step {
+	return body{whole: s.Value(schema.JSON), read: func(p *Parser) step {
 		return (&valueReader{in: &p.input, emit: p.emitArguments}).then(p.tail)
 	}}
 }
@@ -31,6 +30,7 @@ func (jsonObject) compile(s *schema.Schema) body {
 // verbatimSyntax is the notation of arguments as one compact object, with bare keys, and strings
 // that lie between two marks and have no escapes.
 type verbatimSyntax struct {
+	bracketed
 	quote string
 
 	// Once bound:
@@ -55,7 +55,7 @@ func (v *verbatimSyntax) bind(c controls, _ *Format) notation {
 }
 
 func (v *verbatimSyntax) compile(s *schema.Schema) body {
-	return body{followedBy(s.Value(v.syntax)), func(p *Parser) step {
+	return body{whole: s.Value(v.syntax), read: func(p *Parser) step {
 		return (&valueReader{in: &p.input, emit: p.emitArguments, verbatim: v}).then(p.tail)
 	}}
 }

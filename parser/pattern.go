@@ -2,6 +2,7 @@ package parser
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"tcserve/grammar"
@@ -51,9 +52,21 @@ var (
 	callID = pattern{kind: run, text: "%09d", chars: alphanumeric, min: 9, max: 9}
 )
 
-func lit(text string) pattern      { return pattern{text: text} }
-func seq(parts ...pattern) pattern { return pattern{kind: sequence, parts: parts} }
-func alt(parts ...pattern) pattern { return pattern{kind: choice, parts: parts} }
+func lit(text string) pattern { return pattern{text: text} }
+
+// seq and alt prune what can never match, so that the parser does not hold text back for it.
+func seq(parts ...pattern) pattern {
+	if slices.ContainsFunc(parts, pattern.isNever) {
+		return never
+	}
+	return pattern{kind: sequence, parts: parts}
+}
+
+func alt(parts ...pattern) pattern {
+	return pattern{kind: choice, parts: slices.DeleteFunc(parts, pattern.isNever)}
+}
+
+func (p pattern) isNever() bool { return p.kind == choice && len(p.parts) == 0 }
 
 // usually is optional markup that the template writes, and rarely markup that it does not.
 func usually(p pattern) pattern { return alt(p, pattern{}) }
@@ -164,7 +177,7 @@ func (c controls) bind(patterns ...*pattern) {
 		if p.kind == literal {
 			p.text = c.mark(p.text)
 		}
-		p.parts = append([]pattern(nil), p.parts...)
+		p.parts = slices.Clone(p.parts)
 		for i := range p.parts {
 			c.bind(&p.parts[i])
 		}

@@ -48,7 +48,7 @@ func (t tags) bind(c controls, f *Format) notation {
 
 	outer := strings.TrimLeft(f.tail.written(0)+f.close.written(0), whitespace)
 	last := seq(space, lit(outer), space, endOfTurn)
-	t.dropped = seq(rarely(t.closer), lineBreak, t.end, last)
+	t.dropped = seq(rarely(t.closer), lit("\n"), t.end, last)
 	if outer != "" {
 		t.dropped = alt(t.dropped, seq(pad, t.closer, last))
 	}
@@ -69,6 +69,8 @@ func (t tags) write(text *strings.Builder, arguments chat.JSON) {
 	text.WriteString(t.end.written(0))
 }
 
+func (t tags) endings() (finish, dropped pattern) { return t.finish, t.dropped }
+
 func (t tags) beforeTyped() pattern {
 	if t.typedClose != nil {
 		return *t.typedClose
@@ -80,21 +82,12 @@ func (t tags) beforeTyped() pattern {
 type tagBody struct {
 	tags
 	*fields
-	constrained bool // Some string may not be just any text.
 }
 
 func (t tags) compile(s *schema.Schema) body {
 	b := &tagBody{tags: t, fields: newFields(s, "<>\"\n")}
-	none := grammar.Seq(b.none(), t.end.expr())
-	members := b.members(t.separator.expr(), b.member)
-	finish, dropped := t.finish.expr(), t.dropped.expr()
-	if b.constrained && t.pad == "" {
-		dropped = grammar.Nothing() // The parser might take the value's last line break for markup.
-	}
-	expr := func(rest grammar.Expr) grammar.Expr {
-		return grammar.Alt(grammar.Seq(none, rest), grammar.Seq(members, grammar.Alt(grammar.Seq(finish, rest), dropped)))
-	}
-	return body{expr, func(p *Parser) step {
+	whole, unclosed := grammar.Seq(b.none(), t.end.expr()), b.members(t.separator.expr(), b.member)
+	return body{whole, unclosed, func(p *Parser) step {
 		r := &tagReader{body: b, objectWriter: objectWriter{Parser: p}}
 		return r.member(pattern{}, t.end)
 	}}
@@ -125,7 +118,6 @@ func (b *tagBody) member(key grammar.Expr, value *schema.Schema, rivals []*schem
 	if free, _ := grammar.IsEmpty(grammar.Minus(anyText, text)); !free {
 		// The parser takes a closer at the end for markup, and what is left might not fit.
 		text = grammar.Minus(text, grammar.Seq(anyText, seq(b.closer, space).inText()))
-		b.constrained = true
 	} else if b.typedClose == nil {
 		typed = grammar.Nothing() // Raw text spells those values too.
 	}
