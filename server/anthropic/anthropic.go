@@ -20,7 +20,7 @@ func New(backend chat.Backend) wire.API {
 		{Method: http.MethodPost, Path: "/v1/messages", Handle: h.create},
 		{Method: http.MethodPost, Path: "/v1/messages/count_tokens", Handle: h.countTokens},
 		{Method: http.MethodGet, Path: "/v1/models", Handle: h.listModels, When: hasVersion},
-		{Method: http.MethodGet, Path: "/v1/models/{name...}", Handle: h.getModel, When: hasVersion},
+		{Method: http.MethodGet, Path: "/v1/models/{name...}", Handle: wire.ShowModel(backend, newModel), When: hasVersion},
 	}}
 }
 
@@ -51,13 +51,7 @@ func (h handlers) create(w http.ResponseWriter, r *http.Request) error {
 }
 
 func (h handlers) countTokens(w http.ResponseWriter, r *http.Request) error {
-	request, err := wire.DecodeRequest(r.Body, func(body wire.Field) *chat.Request {
-		return readRequest(body, wire.History{Counting: true})
-	})
-	if err != nil {
-		return err
-	}
-	count, err := wire.CountTokens(r.Context(), h.backend, request)
+	count, err := wire.CountTokens(r, h.backend, readRequest)
 	if err == nil {
 		wire.WriteJSON(w, http.StatusOK, map[string]int{"input_tokens": count})
 	}
@@ -91,14 +85,6 @@ func (h handlers) listModels(w http.ResponseWriter, _ *http.Request) error {
 	}
 	wire.WriteJSON(w, http.StatusOK, list)
 	return nil
-}
-
-func (h handlers) getModel(w http.ResponseWriter, r *http.Request) error {
-	m, err := wire.FindModel(h.backend, r.PathValue("name"))
-	if err == nil {
-		wire.WriteJSON(w, http.StatusOK, newModel(m))
-	}
-	return err
 }
 
 type failure struct {

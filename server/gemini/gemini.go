@@ -18,11 +18,11 @@ func New(backend chat.Backend) wire.API {
 	h := handlers{backend}
 	return wire.API{Shape: errorBody, Subtree: "/v1beta/", Routes: []wire.Route{
 		{Method: http.MethodGet, Path: "/v1beta/models", Handle: h.listModels},
-		{Method: http.MethodGet, Path: "/v1beta/models/{name...}", Handle: h.getModel},
+		{Method: http.MethodGet, Path: "/v1beta/models/{name...}", Handle: wire.ShowModel(backend, newModel)},
 		{Method: http.MethodPost, Path: "/v1beta/models/{name...}", Handle: h.call},
 		// Under /v1, the Go SDK's default, the paths are also OpenAI's.
 		{Method: http.MethodGet, Path: "/v1/models", Handle: h.listModels, When: hasGoogleKey},
-		{Method: http.MethodGet, Path: "/v1/models/{name...}", Handle: h.getModel, When: hasGoogleKey},
+		{Method: http.MethodGet, Path: "/v1/models/{name...}", Handle: wire.ShowModel(backend, newModel), When: hasGoogleKey},
 		{Method: http.MethodPost, Path: "/v1/models/{name...}", Handle: h.call, When: namesMethod},
 	}}
 }
@@ -76,16 +76,12 @@ func (h handlers) generate(w http.ResponseWriter, r *http.Request, model string,
 }
 
 func (h handlers) countTokens(w http.ResponseWriter, r *http.Request, model string) error {
-	request, err := wire.DecodeRequest(r.Body, func(body wire.Field) *chat.Request {
+	count, err := wire.CountTokens(r, h.backend, func(body wire.Field, history wire.History) *chat.Request {
 		if whole := get(body, "generateContentRequest"); whole.IsSet() {
 			body = whole
 		}
-		return readRequest(model, body, wire.History{Counting: true})
+		return readRequest(model, body, history)
 	})
-	if err != nil {
-		return err
-	}
-	count, err := wire.CountTokens(r.Context(), h.backend, request)
 	if err == nil {
 		wire.WriteJSON(w, http.StatusOK, map[string]int{"totalTokens": count})
 	}
@@ -111,14 +107,6 @@ func newModel(m chat.Model) model {
 func (h handlers) listModels(w http.ResponseWriter, _ *http.Request) error {
 	wire.WriteJSON(w, http.StatusOK, map[string][]model{"models": wire.ListModels(h.backend, newModel)})
 	return nil
-}
-
-func (h handlers) getModel(w http.ResponseWriter, r *http.Request) error {
-	m, err := wire.FindModel(h.backend, r.PathValue("name"))
-	if err == nil {
-		wire.WriteJSON(w, http.StatusOK, newModel(m))
-	}
-	return err
 }
 
 type failure struct {

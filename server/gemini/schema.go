@@ -32,7 +32,7 @@ func translate(schema chat.JSON) chat.JSON {
 	}
 	var members []chat.Member
 	for _, m := range schema.Members() {
-		if key := camelCase(m.Key); (key == "anyOf" || slices.Contains(holdsCount, key)) && schema.Get(key).IsZero() {
+		if key := camelCase(m.Key); (key == "anyOf" || slices.Contains(holdsCount, key)) && m.Key == underscored(key) && schema.Get(key).IsZero() {
 			m.Key = key
 		}
 		switch {

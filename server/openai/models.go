@@ -31,11 +31,3 @@ func (h handlers) listModels(w http.ResponseWriter, _ *http.Request) error {
 	wire.WriteJSON(w, http.StatusOK, modelList{Object: "list", Data: wire.ListModels(h.backend, newModel)})
 	return nil
 }
-
-func (h handlers) getModel(w http.ResponseWriter, r *http.Request) error {
-	m, err := wire.FindModel(h.backend, r.PathValue("name"))
-	if err == nil {
-		wire.WriteJSON(w, http.StatusOK, newModel(m))
-	}
-	return err
-}

@@ -23,7 +23,7 @@ func New(backend chat.Backend) wire.API {
 			wire.Route{Method: http.MethodPost, Path: prefix + "/tokenize", Handle: h.tokenize},
 			wire.Route{Method: http.MethodPost, Path: prefix + "/detokenize", Handle: h.detokenize},
 			wire.Route{Method: http.MethodGet, Path: prefix + "/models", Handle: h.listModels},
-			wire.Route{Method: http.MethodGet, Path: prefix + "/models/{name...}", Handle: h.getModel},
+			wire.Route{Method: http.MethodGet, Path: prefix + "/models/{name...}", Handle: wire.ShowModel(backend, newModel)},
 		)
 	}
 	return api

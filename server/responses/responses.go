@@ -77,12 +77,9 @@ func (probe) Run(context.Context) iter.Seq2[chat.Event, error] {
 }
 
 func (h handlers) countTokens(w http.ResponseWriter, r *http.Request) error {
-	x := &exchange{store: h.store, history: wire.History{Counting: true}}
-	request, err := wire.DecodeRequest(r.Body, x.read)
-	if err != nil {
-		return err
-	}
-	count, err := wire.CountTokens(r.Context(), h.backend, request)
+	count, err := wire.CountTokens(r, h.backend, func(body wire.Field, history wire.History) *chat.Request {
+		return (&exchange{store: h.store, history: history}).read(body)
+	})
 	if err == nil {
 		wire.WriteJSON(w, http.StatusOK, map[string]any{"object": "response.input_tokens", "input_tokens": count})
 	}

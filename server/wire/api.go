@@ -1,5 +1,5 @@
-// Package wire is what all API dialects share: reading a request's body, sending a reply as it
-// is written, and keeping the connection alive meanwhile.
+// Package wire is what all API dialects share: reading a request's body and the fields that
+// they have in common, sending a reply as it is written, and keeping the connection alive.
 //
 // A handler refuses a request by returning an error before it has written anything, so that
 // the refusal has its own status. Once a reply has begun, no client waits longer than

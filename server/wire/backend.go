@@ -1,8 +1,8 @@
 package wire
 
 import (
-	"context"
 	"errors"
+	"net/http"
 	"slices"
 	"time"
 
@@ -30,9 +30,25 @@ func ListModels[T any](backend chat.Backend, form func(chat.Model) T) []T {
 	return list
 }
 
-// CountTokens returns the length of a request's prompt, even of one that is too long to run.
-func CountTokens(ctx context.Context, backend chat.Backend, request *chat.Request) (int, error) {
-	turn, err := backend.Prepare(ctx, request)
+// ShowModel returns the handler that answers with the model that the path's {name} reaches.
+func ShowModel[T any](backend chat.Backend, form func(chat.Model) T) Handler {
+	return func(w http.ResponseWriter, r *http.Request) error {
+		m, err := FindModel(backend, r.PathValue("name"))
+		if err == nil {
+			WriteJSON(w, http.StatusOK, form(m))
+		}
+		return err
+	}
+}
+
+// CountTokens returns the length of the prompt that a request would have, even if it is too
+// long to run. Translate is given a history that refuses no media.
+func CountTokens(r *http.Request, backend chat.Backend, translate func(body Field, history History) *chat.Request) (int, error) {
+	request, err := DecodeRequest(r.Body, func(body Field) *chat.Request { return translate(body, History{counting: true}) })
+	if err != nil {
+		return 0, err
+	}
+	turn, err := backend.Prepare(r.Context(), request)
 	if err == nil {
 		return turn.PromptTokens(), nil
 	}

@@ -12,8 +12,7 @@ import (
 // asking about is refused, since the reply would be a guess. Any other becomes a placeholder,
 // since the client will send it again with every later request.
 type History struct {
-	// Counting has all media become placeholders, for a request that gets no reply.
-	Counting bool
+	counting bool // The request gets no reply, so all media become placeholders.
 
 	messages []chat.Message
 	open     *chat.Reply // An assistant's message to which more may be added.
@@ -81,7 +80,7 @@ func (h *History) close() {
 // Messages returns what was added, after recording a fault for media that cannot be passed over.
 func (h *History) Messages() []chat.Message {
 	h.close()
-	if h.newest.kind != "" && !h.Counting {
+	if h.newest.kind != "" && !h.counting {
 		h.newest.part.Refuse("%s input is not supported: tcserve reads only text", h.newest.kind)
 	}
 	return h.messages
