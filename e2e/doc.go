@@ -4,5 +4,6 @@
 // logits, so where it asks for something that the grammar forbids, the grammar wins. Tests share
 // servers and run one at a time. None depends on how fast the machine is.
 //
-// Run them with make test, or with go test after eval "$(make -s env)".
+// Run them with make test, or with go test after eval "$(make -s env)". The noise test makes a
+// few calls by default, and with -noise 1000 a thousand in each format.
 package e2e

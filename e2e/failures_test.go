@@ -104,10 +104,13 @@ func TestToolResultOfOneLongWord(t *testing.T) {
 func (s *server) begin(t *testing.T) *stream {
 	t.Helper()
 	chunks := s.open(t, fields{"grammar": "root ::= [a-z ]{1000000}", "temperature": 2, "max_tokens": nil})
-	for chunks.Next() && chunks.Current().Choices[0].Delta.Content == "" { //nolint:revive // Skips the opening chunks.
+	for chunks.Next() {
+		if chunks.Current().Choices[0].Delta.Content != "" {
+			return chunks
+		}
 	}
-	must(t, chunks.Err())
-	return chunks
+	t.Fatalf("the stream ended without any text: %v", chunks.Err())
+	return nil
 }
 
 func checkFails(t *testing.T, chunks *stream, want string) {

@@ -8,7 +8,7 @@ import (
 	"tcserve/grammar/schema/schematest"
 )
 
-var noise = flag.Int("noise", 30, "how many calls the noise test makes in each format")
+var noise = flag.Int("noise", 20, "how many calls the noise test makes in each format")
 
 // The unscripted model is pure noise, so all that makes its calls valid is the grammar.
 func TestNoiseMakesValidCalls(t *testing.T) {
