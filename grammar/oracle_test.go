@@ -104,8 +104,8 @@ func TestGBNFMeansWhatItDoesToLlamaCpp(t *testing.T) {
 	t.Run("random exports", func(t *testing.T) {
 		eachSpecimen(t, func(rng *rand.Rand, s specimen) {
 			exported, weakened := g.Export(s.expr)
-			// llama.cpp takes exponential time on the larger ones, which are very ambiguous.
-			if empty, _ := g.IsEmpty(s.expr); !empty && len(weakened) == 0 && len(s.name) < 60 {
+			// llama.cpp takes exponential time on the larger ones and on nested counts, which are very ambiguous.
+			if empty, _ := g.IsEmpty(s.expr); !empty && len(weakened) == 0 && len(s.name) < 60 && !strings.Contains(s.name, "}{") {
 				o.compare(t, rng, s.expr, exported, 2)
 			}
 		})
