@@ -1,0 +1,133 @@
+package generate
+
+import (
+	"slices"
+	"strings"
+	"testing"
+
+	"tcserve/chat"
+	"tcserve/engine/sampler"
+	"tcserve/turn"
+	"tcserve/vocab"
+	"tcserve/vocab/vocabtest"
+)
+
+const thinkingTemplate = `{% for m in messages %}<|{{ m.role }}|>{{ m.content }}<|end|>{% endfor %}` +
+	`{% if add_generation_prompt %}<|assistant|>{% if enable_thinking is not false %}<think>{% else %}<think></think>{% endif %}{% endif %}`
+
+var tokenizer = vocabtest.New(vocabtest.Pieces{
+	Text:    []string{"user", "userId", "Name", "hello", " world"},
+	Tags:    []string{"<think>", "</think>"},
+	Control: []string{"<|user|>", "<|assistant|>"},
+	End:     []string{"<|end|>"},
+})
+
+// written is what came of a reply.
+type written struct {
+	chat.Reply
+	pieces  []string // Each step's tokens, joined by a bar.
+	sampled int
+}
+
+// write has a model that wants to say text, over and over, answer a request.
+func write(t *testing.T, request chat.Request, text string) *written {
+	t.Helper()
+	planner, err := turn.NewPlanner(turn.Config{Template: thinkingTemplate, Vocab: tokenizer.Vocab, Tokenizer: tokenizer, Window: 8192, ReasoningBudget: 4000})
+	if err != nil {
+		t.Fatal(err)
+	}
+	request.Messages = []chat.Message{{Role: chat.User, Text: "Hi"}}
+	prepared, err := planner.Prepare(&request)
+	if err != nil {
+		t.Fatal(err)
+	}
+	var result written
+	w := New(prepared, Options{
+		Vocab: tokenizer.Vocab, Tokenizer: tokenizer, Sampling: sampler.Settings{RepeatPenalty: 1}, Logprobs: request.Logprobs,
+		Emit: func(events ...chat.Event) {
+			for _, e := range events {
+				result.Add(e)
+			}
+		},
+	})
+	wanted := tokenizer.Tokenize(text, true)
+	tokens, done := w.Begin()
+	for ; ; result.sampled++ {
+		var pieces []string
+		for _, token := range tokens {
+			pieces = append(pieces, tokenizer.Piece(token))
+		}
+		if result.pieces = append(result.pieces, strings.Join(pieces, "|")); done {
+			break
+		}
+		logits := make([]float32, tokenizer.Len())
+		logits[wanted[result.sampled%len(wanted)]] = 10
+		tokens, done = w.Next(logits)
+	}
+	last, err := w.Result()
+	if err != nil {
+		t.Fatal(err)
+	}
+	result.Add(last)
+	return &result
+}
+
+var noThought = chat.Thinking{Enabled: new(false)}
+
+func TestForcedTokensAreTheTokenizersOwn(t *testing.T) {
+	for _, c := range []struct {
+		name, grammar, says string
+		want                []string
+	}{
+		{"all of a constant", `root ::= "hello world!"`, "<|end|>", []string{"hello| world|!", "<|end|>"}},
+		{"after a choice", `root ::= [ab] "hello."`, "b<|end|>", []string{"", "b|hello|.", "<|end|>"}},
+		{"not the start of a longer token", `root ::= "." ("userId" | "userName")`, "userId<|end|>", []string{".", "userId", "<|end|>"}},
+		{"not half a character", `root ::= "." ("é" | "è")`, "é<|end|>", []string{".", "\xc3", "\xa9", "<|end|>"}},
+	} {
+		got := write(t, chat.Request{Thinking: noThought, Answer: chat.Answer{Grammar: c.grammar}}, c.says)
+		if !slices.Equal(got.pieces, c.want) {
+			t.Errorf("%s: the steps were %q, want %q", c.name, got.pieces, c.want)
+		}
+	}
+}
+
+func TestEveryTokenOfAnAnswerHasALogprob(t *testing.T) {
+	got := write(t, chat.Request{Thinking: noThought, Logprobs: true, Answer: chat.Answer{Grammar: `root ::= "hello world"`}}, "hello world<|end|>")
+	if len(got.Logprobs) != 2 || got.Logprobs[1].Token != " world" {
+		t.Errorf("got %+v", got.Logprobs)
+	}
+}
+
+func TestTheLimitCountsForcedTokens(t *testing.T) {
+	got := write(t, chat.Request{Thinking: noThought, MaxTokens: 2, Answer: chat.Answer{Grammar: `root ::= "hello world!"`}}, "x")
+	if got.Message().Text != "hello world" || got.Finish != chat.FinishLength || got.Usage.Completion != 2 {
+		t.Errorf("got %q, %v, %+v", got.Message().Text, got.Finish, got.Usage)
+	}
+}
+
+func TestTheBudgetClosesAThoughtBetweenCharacters(t *testing.T) {
+	got := write(t, chat.Request{Thinking: chat.Thinking{Budget: new(4)}, MaxTokens: 20}, "한")
+	if got.Message().Reasoning != "한한" || got.Message().Text == "" {
+		t.Errorf("got %+v", got.Message())
+	}
+}
+
+func TestALoopEndsAThoughtAndThenTheReply(t *testing.T) {
+	got := write(t, chat.Request{}, "hello world")
+	thought, text := strings.Count(got.Message().Reasoning, "hello"), strings.Count(got.Message().Text, "hello")
+	if want := stuckAfter/2 + 1; thought != want || text != want || got.Finish != chat.FinishLength {
+		t.Errorf("it thought %d times and said it %d times, want %d; finish %v", thought, text, want, got.Finish)
+	}
+}
+
+func TestLongRunsThatEndAreNoLoop(t *testing.T) {
+	var d loopDetector
+	var tokens []vocab.Token
+	for i := range 3 * stuckAfter {
+		tokens = append(tokens, vocab.Token(i/1000))
+		d.observe(tokens)
+	}
+	if d.stuck {
+		t.Error("three runs of a thousand count as being stuck")
+	}
+}
