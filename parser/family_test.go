@@ -135,7 +135,7 @@ var walkTools = append(slices.Clone(testTools),
 		"v": {"anyOf": [{"type": "string", "maxLength": 2}, {"type": "integer", "minimum": 10}, {"type": "array", "maxItems": 2}]}}}`},
 	[2]string{"open", `{"type": "object", "minProperties": 1, "additionalProperties": {"type": "integer"}}`},
 	[2]string{"either", `{"anyOf": [
-		{"type": "object", "required": ["a", "v"], "additionalProperties": false, "properties": {"a": {"const": 1}, "v": {"enum": ["1", "x"]}}},
+		{"type": "object", "required": ["a", "v"], "additionalProperties": false, "properties": {"a": {"const": 1}, "v": {"type": ["string", "boolean"]}}},
 		{"type": "object", "required": ["v"], "additionalProperties": false, "properties": {"v": {"type": "integer"}}}]}`},
 )
 

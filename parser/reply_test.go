@@ -98,8 +98,11 @@ func TestTagValues(t *testing.T) {
 		{"quotes are content_R18", opening("say", "text") + `"Paris"` + callEnd, `say{"text":"\"Paris\""};`},
 		{"any order_R19", opening("write", "text") + "a\n</parameter>\n<parameter=path>\np" + callEnd, `write{"text":"a","path":"p"};`},
 		{"strict pattern", opening("strict", "id") + "abx", "!x$"},
+		{"markup is not length", opening("strict", "v") + "x\n</parameter>\n<parameter=id>\nab" + callEnd, "!parameter>\n</function>\n</tool_call>$"},
 		{"strict length", opening("strict", "v") + "abc", "!c$"},
 		{"a number out of range is a string", opening("strict", "v") + "5\n</parameter>\n<parameter=id>\nabc" + callEnd, `strict{"v":"5","id":"abc"};`},
+		{"alternatives keep their types", opening("either", "a") + "1\n</parameter>\n<parameter=v>\ntrue" + callEnd, `either{"a":1,"v":true};`},
+		{"no string like a rival type", opening("either", "a") + "1\n</parameter>\n<parameter=v>\n5" + callEnd, "!>\n</tool_call>$"},
 		{"unlisted key", opening("open", "서 울") + "5" + callEnd, `open{"서 울":5};`},
 	} {
 		t.Run(c[0], func(t *testing.T) { r.check(t, c[1], c[2]) })
@@ -191,7 +194,7 @@ func TestThoughtCloserEndsAnyThought(t *testing.T) {
 			r.Start = InThought
 			for _, thought := range []string{"서울 \n" + frame.close, "a " + f.Write(hardCalls[1:])} {
 				tokens := r.tokenizer.Tokenize(thought, true)
-				for n := range len(tokens) {
+				for n := range tokens {
 					p, m := r.NewParser(), r.matcher(t)
 					r.feed(p, tokens[:n], everywhere)
 					closer := r.tokenizer.Tokenize(p.ThoughtCloser(), true)

@@ -27,6 +27,7 @@ type tags struct {
 	separator pattern // The same, and perhaps an end that came before a required argument.
 	finish    pattern // From the last value through end, with a way out if no key is left.
 	dropped   pattern // From the last value to the end of the turn, with one closing tag missing.
+	lastTags  pattern // What the parser skips then.
 	valueEnd  *stop
 	raw       grammar.Expr // Text in which no value would end.
 }
@@ -48,12 +49,15 @@ func (t tags) bind(c controls, f *Format) notation {
 
 	outer := strings.TrimLeft(f.tail.written(0)+f.close.written(0), whitespace)
 	last := seq(space, lit(outer), space, endOfTurn)
-	t.dropped = seq(rarely(t.closer), lit("\n"), t.end, last)
+	noCloser := seq(lit("\n"), t.end, last)
+	t.dropped = noCloser
 	if outer != "" {
 		t.dropped = alt(t.dropped, seq(pad, t.closer, last))
 	}
+	// To the grammar, a closer on the value's own line is part of the value.
+	t.lastTags = alt(t.dropped, seq(t.closer, noCloser))
 	proper := seq(t.closed, alt(t.keyOpen, t.end))
-	t.valueEnd, t.raw = newStop(proper, t.dropped), textWithout(proper)
+	t.valueEnd, t.raw = newStop(proper, t.lastTags), textWithout(proper)
 	return t
 }
 
@@ -115,15 +119,15 @@ func (b *tagBody) member(key grammar.Expr, value *schema.Schema, rivals []*schem
 	}
 
 	text := value.Text()
+	if b.typedClose == nil && typesOf(rivals)&^value.Types() != 0 {
+		// The parser cannot tell which alternative of the arguments the model is writing.
+		text = grammar.Minus(text, lookalike)
+	}
 	if free, _ := grammar.IsEmpty(grammar.Minus(anyText, text)); !free {
 		// The parser takes a closer at the end for markup, and what is left might not fit.
 		text = grammar.Minus(text, grammar.Seq(anyText, seq(b.closer, space).inText()))
 	} else if b.typedClose == nil {
 		typed = grammar.Nothing() // Raw text spells those values too.
-	}
-	if b.typedClose == nil && typesOf(rivals)&^value.Types() != 0 {
-		// The parser cannot tell which alternative of the arguments the model is writing.
-		text = grammar.Minus(text, lookalike)
 	}
 	padded := grammar.Seq(pad, text)
 	if grammar.Matches(text, "") {

@@ -38,7 +38,7 @@ func (r *tagReader) member(before, end pattern) step {
 			}
 		}
 		if o == miss {
-			if _, o = r.take(&b.dropped); o == hit {
+			if _, o = r.take(&b.lastTags); o == hit {
 				return r.closeThen(r.endCall)
 			}
 		}
