@@ -89,7 +89,7 @@ var templatesByFormat = map[string]string{
 	"lfm2":         "lfm2 lfm2.5",
 	"llama3_json":  "llama-3.1",
 	"minimax_m2":   "minimax-m2",
-	"mistral":      "devstral-small-2507-unsloth ministral-3-reasoning",
+	"mistral_args": "devstral-small-2507-unsloth ministral-3-reasoning",
 	"mistral_ids":  "mistral-small-3.2",
 	"mistral_list": "mistral-nemo",
 	"prompted":     "gemma-3 llama-3 phi-3.5 phi-4-mini",

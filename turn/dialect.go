@@ -44,7 +44,7 @@ func newDialect(source string, c Config) (*dialect, error) {
 	d.thought.open, d.thought.close = strings.TrimSpace(opener), strings.TrimSpace(closer)
 
 	format, known := parser.Detect(probe)
-	if c.CallFormat != "" {
+	if c.CallFormat != "" && (!known || !format.IsNamed(c.CallFormat)) {
 		if format, known = parser.Named(c.CallFormat); !known {
 			return nil, fmt.Errorf("there is no call format %q; the names are %s", c.CallFormat, strings.Join(parser.Names(), ", "))
 		}

@@ -224,6 +224,15 @@ func TestCallFormats(t *testing.T) {
 	}
 }
 
+func TestSharedFormatNameKeepsTheDetectedLayout(t *testing.T) {
+	c := config(`{% for m in messages %}{{ m.content }}{% for c in m.tool_calls or [] %}` +
+		`[TOOL_CALLS]{{ c.function.name }}[CALL_ID]{{ c.id }}[ARGS]{{ c.function.arguments | tojson }}{% endfor %}</s>{% endfor %}`)
+	c.CallFormat = "mistral"
+	if got := newPlanner(t, c).Describe().Format; got != "mistral_ids" {
+		t.Errorf("got %s", got)
+	}
+}
+
 func containsAll(text string, parts ...string) bool {
 	return !slices.ContainsFunc(parts, func(part string) bool { return !strings.Contains(text, part) })
 }
