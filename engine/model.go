@@ -2,6 +2,8 @@ package engine
 
 import (
 	"fmt"
+	"io"
+	"io/fs"
 	"math"
 	"os"
 	"path/filepath"
@@ -41,12 +43,9 @@ type Model struct {
 }
 
 func loadModel(o ModelOptions, load llama.ModelOptions) (*Model, error) {
-	file, err := os.Stat(o.Path)
+	file, err := statGGUF(o.Path)
 	if err != nil {
-		return nil, fmt.Errorf("no model: %w", err)
-	}
-	if file.IsDir() {
-		return nil, fmt.Errorf("%s is a folder, not a GGUF file", o.Path)
+		return nil, err
 	}
 	path, err := filepath.Abs(o.Path)
 	if err != nil {
@@ -54,6 +53,9 @@ func loadModel(o ModelOptions, load llama.ModelOptions) (*Model, error) {
 	}
 	loaded, err := llama.Load(path, load)
 	if err != nil {
+		if strings.Contains(err.Error(), "failed to read") {
+			return nil, fmt.Errorf("%s is cut short or damaged: %w", o.Path, err)
+		}
 		return nil, fmt.Errorf("%s: %w", o.Path, err)
 	}
 	return &Model{
@@ -61,6 +63,27 @@ func loadModel(o ModelOptions, load llama.ModelOptions) (*Model, error) {
 		name:     strings.TrimSuffix(file.Name(), ".gguf"),
 		identity: fmt.Sprintln(path, file.Size(), file.ModTime().UnixNano()),
 	}, nil
+}
+
+// statGGUF describes a file, or says in a user's words why it is no model.
+func statGGUF(path string) (fs.FileInfo, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, fmt.Errorf("no model: %w", err)
+	}
+	defer file.Close()
+	info, err := file.Stat()
+	if err != nil {
+		return nil, err
+	}
+	if info.IsDir() {
+		return nil, fmt.Errorf("%s is a folder, not a GGUF file", path)
+	}
+	var magic [4]byte
+	if _, err := io.ReadFull(file, magic[:]); err != nil || string(magic[:]) != "GGUF" {
+		return nil, fmt.Errorf("%s is not a GGUF file", path)
+	}
+	return info, nil
 }
 
 func (m *Model) close() {

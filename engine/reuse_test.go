@@ -50,7 +50,9 @@ func TestPromptsBranchAtTheirBoundaries(t *testing.T) {
 		wantComputed(t, "a new session", r.ask(slices.Concat(tools, system, text(3, 50)), end), 50)
 		wantComputed(t, "another tool", r.ask(slices.Concat(tools, text(4, 80), system), end), 380)
 
-		r.ask(slices.Concat(tools, system[:200], text(5, 100)), end)
+		if got := r.ask(slices.Concat(tools, system[:200], text(5, 100)), end); got > 200 {
+			t.Errorf("another project computed %d tokens, of which 100 are its own", got)
+		}
 		wantComputed(t, "a branch seen before", r.ask(slices.Concat(tools, system[:200], text(6, 100)), end), 100)
 	})
 }

@@ -69,6 +69,12 @@ func (s *Sampler) adjust(logits []float32, penalize bool) {
 		s.originals = append(s.originals, candidate{t, logits[t]})
 		logits[t] = float32(logit)
 	}
+	for t, bias := range s.LogitBias {
+		if bias <= banBias {
+			bias = banned
+		}
+		set(t, float64(logits[t])+bias)
+	}
 	if penalize {
 		for t, count := range s.counts {
 			logit := float64(logits[t])
@@ -79,12 +85,6 @@ func (s *Sampler) adjust(logits []float32, penalize bool) {
 			}
 			set(t, logit-s.PresencePenalty-float64(count)*s.FrequencyPenalty)
 		}
-	}
-	for t, bias := range s.LogitBias {
-		if bias <= banBias {
-			bias = banned
-		}
-		set(t, float64(logits[t])+bias)
 	}
 }
 

@@ -21,6 +21,10 @@ const (
 	historyStride  = 2048
 )
 
+// projectTails are lengths of system text to keep a snapshot before. Clients end that text with what
+// belongs to the project and the day, so there a second project will part from the first.
+var projectTails = [...]int{192, 512, 1536}
+
 // A stop is a position in a prompt at which a snapshot is taken.
 type stop struct {
 	at   int
@@ -54,8 +58,11 @@ func (q *sequence) planStops(match cache.Match) {
 	for _, s := range likely {
 		q.addStopIfClear(s, minStopGain)
 	}
+	for _, tail := range projectTails {
+		q.addStopIfClear(stop{preamble - tail, cache.Anchor}, fullRate)
+	}
 	for at := q.computed + preambleStride; at < preamble; at += preambleStride {
-		q.addStopIfClear(stop{at, cache.Passing}, preambleStride/4)
+		q.addStopIfClear(stop{at, cache.Passing}, preambleStride/2)
 	}
 	for _, at := range messages {
 		q.addStopIfClear(stop{at, cache.Passing}, historyStride/2)
