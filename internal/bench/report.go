@@ -16,16 +16,17 @@ type column struct {
 
 // figures are one server's results.
 type figures struct {
-	wait     column // Seconds.
-	reported column // Tokens computed, by the server's own usage, which leaves out drafts.
-	counted  column // Tokens computed, by the shim.
-	priced   column // Seconds.
+	wait     column  // Seconds.
+	reported column  // Tokens computed, by the server's own usage, which leaves out drafts.
+	counted  column  // Tokens computed, by the shim.
+	priced   column  // Seconds.
+	overrun  float64 // Seconds of the wait by which paced work took more than its price.
 }
 
 // figures sums up a playing. Time that was paced at a speed is scaled back, and the rest counts as it was.
 func (p *playing) figures(speed float64) (figures, error) {
 	empty := func() column { return column{p.server.name, make([]float64, len(p.day))} }
-	f := figures{empty(), empty(), empty(), empty()}
+	f := figures{empty(), empty(), empty(), empty(), 0}
 	var log []byte
 	if p.scripted {
 		var err error
@@ -44,6 +45,7 @@ func (p *playing) figures(speed float64) (figures, error) {
 		f.wait.values[i], f.counted.values[i], f.priced.values[i] = p.waits[i].seconds(), w.tokens, w.price
 		if speed > 0 {
 			f.wait.values[i] += w.seconds * (speed - 1)
+			f.overrun += w.seconds*speed - w.price
 		}
 	}
 	return f, nil
@@ -58,6 +60,11 @@ func (a agent) report(w io.Writer, needed []float64, all []figures) {
 		reported, counted = append(reported, f.reported), append(counted, f.counted)
 	}
 	table(w, "Wait in seconds", "%.1f", a.day, wait)
+	for _, f := range all {
+		if share := f.overrun / sum(f.priced.values); share > 0.02 {
+			fmt.Fprintf(w, "\nUnder %s this machine fell %.0f%% behind the pace. Use a quieter one, or a lower --speed.\n", f.wait.name, 100*share)
+		}
+	}
 	if a.scripted {
 		table(w, "Wait in seconds, priced from the log of work as a 27B on an M4", "%.1f", a.day, priced)
 		table(w, "Tokens computed while the user waits, counted at the library, drafts included", "%.0f", a.day, counted)

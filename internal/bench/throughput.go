@@ -69,8 +69,9 @@ func (s *server) timed(ctx context.Context, r request) (usage, float64, error) {
 	return answer.Usage, time.Since(start).Seconds(), err
 }
 
+// ask samples hot, so that the model does not copy or repeat text, which tcserve would draft.
 func ask(text string) request {
-	return request{Messages: []message{{Role: "user", Content: text}}, Template: thinking(false), MaxTokens: 1, Temperature: 1, TopK: 40}
+	return request{Messages: []message{{Role: "user", Content: text}}, Template: thinking(false), MaxTokens: 1, Temperature: 2, TopK: 40}
 }
 
 func (s *server) prefillRate(ctx context.Context, w writer) (float64, error) {
