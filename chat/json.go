@@ -116,6 +116,12 @@ func (j JSON) String() string {
 	return string(text)
 }
 
+// Spaced returns the value as templates print JSON, with a space after each comma and colon.
+func (j JSON) Spaced() string {
+	text, _ := json.Marshal(j, Lenient, jsontext.SpaceAfterColon(true), jsontext.SpaceAfterComma(true))
+	return string(text)
+}
+
 // MarshalJSONTo implements [json.MarshalerTo].
 func (j JSON) MarshalJSONTo(out *jsontext.Encoder) error {
 	switch j.kind {

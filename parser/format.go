@@ -4,7 +4,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
 	"tcserve/chat"
@@ -117,10 +116,4 @@ func (f *Format) spell(name string) string {
 func escape(text string) string {
 	quoted, _ := jsontext.AppendQuote(nil, text) // Invalid bytes are replaced.
 	return string(quoted[1 : len(quoted)-1])
-}
-
-// spaced returns a value as templates print JSON, with a space after each comma and colon.
-func spaced(value chat.JSON) string {
-	text, _ := json.Marshal(value, chat.Lenient, jsontext.SpaceAfterColon(true), jsontext.SpaceAfterComma(true))
-	return string(text)
 }

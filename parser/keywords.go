@@ -27,7 +27,7 @@ func (keywordArguments) bind(_ controls, f *Format) notation {
 func (keywordArguments) write(text *strings.Builder, arguments chat.JSON) {
 	text.WriteString("(")
 	for i, m := range arguments.Members() {
-		value := spaced(m.Value)
+		value := m.Value.Spaced()
 		if constant, ok := map[string]string{"true": "True", "false": "False", "null": "None"}[value]; ok {
 			value = constant
 		}

@@ -18,7 +18,7 @@ type jsonObject struct{ bracketed }
 func (j jsonObject) bind(controls, *Format) notation { return j }
 
 func (jsonObject) write(text *strings.Builder, arguments chat.JSON) {
-	text.WriteString(spaced(arguments))
+	text.WriteString(arguments.Spaced())
 }
 
 func (jsonObject) compile(s *schema.Schema) body {

@@ -32,7 +32,7 @@ Based on the question, make one or more function/tool calls to get it done.
 If none of the functions fits, or the question lacks a required parameter, say so in plain words.
 
 You have access to these tools:
-<tools>` + spaced(chat.NewArray(listed...)) + `</tools>
+<tools>` + chat.NewArray(listed...).Spaced() + `</tools>
 
 Tool calls MUST strictly follow the format below, with NO other text. Make sure that each parameter has the correct type.
 <tool_call>[

@@ -65,7 +65,7 @@ func (t tags) write(text *strings.Builder, arguments chat.JSON) {
 	for _, m := range arguments.Members() {
 		keyClose, value := t.keyClose, m.Value.Text()
 		if m.Value.Kind() != chat.String {
-			keyClose, value = t.beforeTyped(), spaced(m.Value)
+			keyClose, value = t.beforeTyped(), m.Value.Spaced()
 		}
 		text.WriteString(t.keyOpen.written(0) + m.Key + keyClose.written(0))
 		text.WriteString(t.pad + value + t.pad + t.closer.written(0) + t.between)

@@ -1,11 +1,6 @@
 package template
 
 import (
-	"strings"
-
-	"github.com/go-json-experiment/json"
-	"github.com/go-json-experiment/json/jsontext"
-
 	"tcserve/chat"
 )
 
@@ -58,7 +53,7 @@ func (t traits) encodeCalls(calls []Call) chat.JSON {
 	for i, c := range calls {
 		arguments := c.Arguments
 		if t.stringArguments {
-			arguments = chat.NewString(spaced(arguments))
+			arguments = chat.NewString(arguments.Spaced())
 		}
 		function := chat.NewObject(member("name", c.Name), chat.Member{Key: "arguments", Value: arguments})
 		items[i] = chat.NewObject(member("id", c.ID), member("type", "function"), chat.Member{Key: "function", Value: function})
@@ -88,11 +83,3 @@ func (t traits) encodeTools(tools []chat.Tool) chat.JSON {
 }
 
 func member(key, text string) chat.Member { return chat.Member{Key: key, Value: chat.NewString(text)} }
-
-// spaced spells a value as Python does, which is how models saw JSON in training.
-func spaced(value chat.JSON) string {
-	var text strings.Builder
-	// Lenient leaves nothing to refuse.
-	_ = json.MarshalWrite(&text, value, chat.Lenient, jsontext.SpaceAfterColon(true), jsontext.SpaceAfterComma(true))
-	return text.String()
-}

@@ -74,7 +74,7 @@ func (f *fitter) addResults(calls []Call) {
 func spell(calls []Call) []chat.Call {
 	spelled := make([]chat.Call, len(calls))
 	for i, c := range calls {
-		spelled[i] = chat.Call{ID: c.ID, Name: c.Name, Arguments: spaced(c.Arguments)}
+		spelled[i] = chat.Call{ID: c.ID, Name: c.Name, Arguments: c.Arguments.Spaced()}
 	}
 	return spelled
 }

@@ -44,7 +44,7 @@ func flattenProperty(schema chat.JSON) chat.JSON {
 		return m.Key == "description" || m.Key == "type" && m.Value.Kind() == chat.String
 	})
 	if len(rest) > 0 {
-		description = strings.TrimSpace(description + " Schema: " + spaced(chat.NewObject(rest...)))
+		description = strings.TrimSpace(description + " Schema: " + chat.NewObject(rest...).Spaced())
 	}
 	return chat.NewObject(member("type", firstType(schema)), member("description", description))
 }

@@ -27,12 +27,6 @@ type group struct {
 	} `json:"tests"`
 }
 
-// spaced writes a value as Python does by default, but with raw non-ASCII text.
-func spaced(v chat.JSON) string {
-	text, _ := json.Marshal(v, chat.Lenient, jsontext.SpaceAfterColon(true), jsontext.SpaceAfterComma(true))
-	return string(text)
-}
-
 // maskBench returns every nth schema of the corpus.
 func maskBench(t testing.TB, nth int) []group {
 	t.Helper()

@@ -41,7 +41,7 @@ func (sc *score) add(t *testing.T, g group) {
 	}
 	before := sc.validRefused
 	for _, c := range g.Tests {
-		switch matches := grammar.Matches(e, spaced(c.Data)); {
+		switch matches := grammar.Matches(e, c.Data.Spaced()); {
 		case c.Valid && !matches:
 			t.Logf("%s%s: refuses %.200s", g.Name, g.Description, c.Data)
 			sc.validRefused++
