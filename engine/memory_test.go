@@ -7,7 +7,9 @@ func TestPlanMemory(t *testing.T) {
 	qwen9B := modelSizes{weights: 5420 << 20, perToken: 32 << 10, perSlot: 50 << 20, trainedWindow: 262144}
 	qwen27B := modelSizes{weights: 15600 << 20, perToken: 64 << 10, perSlot: 150 << 20, trainedWindow: 262144}
 	small := modelSizes{weights: 1800 << 20, perToken: 192 << 10, trainedWindow: 8192}
-	mac := func(ram, workingSet int64) hardware { return hardware{ram: ram * gib, gpu: workingSet << 20, unified: true} }
+	mac := func(ram, workingSet int64) hardware {
+		return hardware{ram: ram * gib, gpu: workingSet << 20, unified: true}
+	}
 
 	for _, c := range []struct {
 		name       string
@@ -18,7 +20,7 @@ func TestPlanMemory(t *testing.T) {
 		wantSafe   bool
 	}{
 		{"9B on 16 GB", mac(16, 10922), qwen9B, 0, 65536, true},
-		{"27B on 24 GB", mac(24, 18186), qwen27B, 0, 16384, true},
+		{"27B on 24 GB", mac(24, 18186), qwen27B, 0, 18432, true},
 		{"27B on 24 GB with the GPU limit raised", mac(24, 20480), qwen27B, 0, 32768, true},
 		{"27B on 48 GB", mac(48, 36864), qwen27B, 0, 65536, true},
 		{"27B on 16 GB", mac(16, 10922), qwen27B, 0, 4096, false},

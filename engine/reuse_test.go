@@ -135,7 +135,7 @@ func TestAReplyInOddTokensIsReusedWhenItComesBackAsText(t *testing.T) {
 		r.start()
 		tokens := func(s string) []vocab.Token { return r.model.Tokenize(s, false) }
 		prompt, rest := text(0, 100), text(1, 60)
-		r.ask(prompt, slices.Concat(tokens(" wea"), tokens("ther"), rest))
+		r.ask(prompt, slices.Concat(tokens(" we"), tokens("ather"), rest))
 		wantComputed(t, "the next step", r.ask(slices.Concat(prompt, tokens(" weather"), rest, text(2, 30)), end), 1+30)
 	})
 }

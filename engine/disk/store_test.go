@@ -103,8 +103,8 @@ func TestLimitsRemoveTheLeastRecentlyUsed(t *testing.T) {
 	paths := fill(t, o, "model", 1, 2, 3, 4)
 	abandoned := paths[0] + ".123"
 	must(t, os.WriteFile(abandoned, nil, 0o600))
-	for path, age := range map[string]time.Duration{paths[0]: 30, paths[1]: 20, paths[2]: 10, paths[3]: 90, abandoned: 15} {
-		must(t, os.Chtimes(path, time.Time{}, time.Now().Add(-age*time.Minute)))
+	for path, age := range map[string]int{paths[0]: 30, paths[1]: 20, paths[2]: 10, paths[3]: 90, abandoned: 15} {
+		must(t, os.Chtimes(path, time.Time{}, time.Now().Add(-time.Duration(age)*time.Minute)))
 	}
 
 	o.MaxBytes = 3500

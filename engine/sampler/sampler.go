@@ -7,6 +7,7 @@ package sampler
 import (
 	"errors"
 	"math/rand/v2"
+	"slices"
 
 	"tcserve/grammar"
 	"tcserve/vocab"
@@ -89,8 +90,8 @@ func (s *Sampler) adjust(logits []float32, penalize bool) {
 }
 
 func (s *Sampler) restore(logits []float32) {
-	for i := len(s.originals) - 1; i >= 0; i-- {
-		logits[s.originals[i].token] = s.originals[i].logit
+	for _, c := range slices.Backward(s.originals) {
+		logits[c.token] = c.logit
 	}
 	s.originals = s.originals[:0]
 }
