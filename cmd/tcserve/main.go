@@ -10,6 +10,7 @@ import (
 func main() {
 	root := newServeCommand()
 	root.AddCommand(newCacheCommand(), newGrammarCommand(), newRenderCommand(), newInspectCommand())
+	root.AddCommand(newAgentCommand(), newWorkerCommand())
 	root.SilenceErrors, root.SilenceUsage = true, true
 	if err := root.Execute(); err != nil {
 		fmt.Fprintln(os.Stderr, "tcserve:", strings.Join(strings.Fields(err.Error()), " "))

@@ -1,0 +1,205 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"strings"
+	"syscall"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"tcserve/internal/agent"
+	"tcserve/internal/agent/gate"
+	"tcserve/internal/agent/launch"
+	"tcserve/internal/agent/mcptools"
+	"tcserve/internal/agent/program"
+	"tcserve/internal/agent/terminal"
+	"tcserve/internal/agent/terminal/printable"
+	"tcserve/internal/agent/workspace"
+)
+
+var errRefused = errors.New("an action was refused, so the task may not be done")
+
+type agentFlags struct {
+	server      launch.Options
+	prompt      string
+	once        bool
+	plan, code  bool
+	noThink     bool
+	maxSteps    int
+	temperature float64
+	allow       []string
+	mcpConfig   string
+	timeouts    mcptools.Timeouts
+}
+
+func newAgentCommand() *cobra.Command {
+	var f agentFlags
+	command := &cobra.Command{
+		Use:   "agent [flags] [-- SERVER FLAGS]",
+		Short: "Give a model work in this directory, from the terminal",
+		Args: func(command *cobra.Command, args []string) error {
+			if len(args) > 0 && command.ArgsLenAtDash() != 0 {
+				return fmt.Errorf("unexpected argument %q; a prompt goes after -p", args[0])
+			}
+			return nil
+		},
+		Run: func(command *cobra.Command, serverFlags []string) {
+			f.server.ServerFlags, f.once = serverFlags, command.Flags().Changed("prompt")
+			if err := f.run(command.Context()); err != nil {
+				fmt.Fprintln(os.Stderr, "tcserve:", printable.Prose(strings.Join(strings.Fields(err.Error()), " ")))
+				os.Exit(agentExitStatus(err))
+			}
+		},
+	}
+	f.register(command)
+	return command
+}
+
+// newWorkerCommand is what runs the programs of code mode.
+func newWorkerCommand() *cobra.Command {
+	return &cobra.Command{Use: program.WorkerCommand, Hidden: true, RunE: func(*cobra.Command, []string) error { return program.Work() }}
+}
+
+func (f *agentFlags) register(command *cobra.Command) {
+	flags := command.Flags()
+	flags.SortFlags = false
+	flags.StringVar(&f.server.URL, "url", "", "the `URL` of any OpenAI-compatible server (default "+launch.DefaultURL+")")
+	flags.StringVarP(&f.server.Model, "model", "m", "", "one of the server's models, or a GGUF `file` to start a server with")
+	flags.StringVar(&f.server.Key, "api-key", "", "the server's `key` (default $TCSERVE_API_KEY)")
+	flags.StringVarP(&f.prompt, "prompt", "p", "", "run this one `text` and exit; - reads it from standard input")
+	flags.BoolVar(&f.plan, "plan", false, "have the model plan every call first")
+	flags.BoolVar(&f.code, "code", false, "have the model call tools from a program")
+	flags.BoolVar(&f.noThink, "no-think", false, "turn thinking off")
+	flags.IntVar(&f.maxSteps, "max-steps", agent.DefaultMaxSteps, "the `number` of replies that a turn may take")
+	flags.Float64Var(&f.temperature, "temperature", 0.2, "the sampling temperature")
+	flags.StringSliceVar(&f.allow, "allow", nil, "`risks` to take without asking: write, shell, mcp, outside, secrets or all")
+	flags.DurationVar(&f.timeouts.Call, "timeout", 2*time.Minute, "the `time` that a command or an MCP call may take")
+	flags.StringVar(&f.mcpConfig, "mcp-config", "", "a JSON `file` with mcpServers")
+	flags.DurationVar(&f.timeouts.Start, "mcp-timeout", 30*time.Second, "the `time` that an MCP server may take to start")
+	command.MarkFlagsMutuallyExclusive("plan", "code")
+}
+
+func agentExitStatus(err error) int {
+	switch {
+	case errors.Is(err, terminal.ErrInterrupted):
+		return 130
+	case errors.Is(err, errRefused):
+		return 3
+	case errors.Is(err, agent.ErrUnfinished):
+		return 2
+	}
+	return 1
+}
+
+// settle checks the flags, and fills in what comes from elsewhere.
+func (f *agentFlags) settle() error {
+	if f.server.Key == "" {
+		f.server.Key = os.Getenv("TCSERVE_API_KEY")
+	}
+	if f.prompt == "-" {
+		text, err := io.ReadAll(os.Stdin)
+		if err != nil {
+			return err
+		}
+		f.prompt = string(text)
+	}
+	switch url := f.server.URL; {
+	case f.once && strings.TrimSpace(f.prompt) == "":
+		return errors.New("the prompt is empty")
+	case f.maxSteps < 1 || f.timeouts.Call <= 0 || f.timeouts.Start <= 0:
+		return errors.New("--max-steps, --timeout and --mcp-timeout must be positive")
+	case url != "" && !strings.HasPrefix(url, "http://") && !strings.HasPrefix(url, "https://"):
+		return fmt.Errorf("--url must look like %s, not %q", launch.DefaultURL, url)
+	}
+	return nil
+}
+
+func (f *agentFlags) mcpServers() ([]mcptools.Server, error) {
+	if f.mcpConfig == "" {
+		return nil, nil
+	}
+	text, err := readText(f.mcpConfig)
+	if err != nil {
+		return nil, err
+	}
+	servers, err := mcptools.Parse(text)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", f.mcpConfig, err)
+	}
+	return servers, nil
+}
+
+// options has all of the agent's options that need no server.
+func (f *agentFlags) options(screen *terminal.Terminal) (agent.Options, error) {
+	allowed, err := gate.ParseRisks(f.allow)
+	if err != nil {
+		return agent.Options{}, err
+	}
+	files, err := workspace.New(".", f.timeouts.Call)
+	if err != nil {
+		return agent.Options{}, err
+	}
+	o := agent.Options{
+		System: files.Prompt(), Tools: files.Tools(), Forget: files.Forget, MaxSteps: f.maxSteps,
+		Approve: gate.New(allowed, screen.Asker()).Approve, Observe: screen.Observe,
+	}
+	if f.plan {
+		o.Mode = agent.Plan
+	} else if f.code {
+		o.Mode = agent.Code
+	}
+	return o, nil
+}
+
+func (f *agentFlags) run(ctx context.Context) error {
+	screen := terminal.New()
+	options, badOptions := f.options(screen)
+	servers, badServers := f.mcpServers()
+	if err := errors.Join(f.settle(), badOptions, badServers); err != nil {
+		return err
+	}
+	ctx, stop := signal.NotifyContext(ctx, syscall.SIGTERM, syscall.SIGHUP)
+	defer stop()
+
+	var connection *launch.Connection
+	if err := screen.While(ctx, "waiting for the model", func(ctx context.Context) (err error) {
+		connection, err = launch.Connect(ctx, f.server)
+		return err
+	}); err != nil {
+		return err
+	}
+	defer connection.Close()
+	options.Client, options.Model = connection.Client.With("temperature", f.temperature), connection.Model
+	if f.noThink {
+		options.Client = options.Client.WithThinking(false)
+	}
+
+	var closeServers func()
+	err := screen.While(ctx, "starting MCP servers", func(ctx context.Context) error {
+		var failures []error
+		options.Tools, closeServers, failures = mcptools.Connect(ctx, servers, options.Tools, f.timeouts)
+		for _, failure := range failures {
+			screen.Notice(failure.Error())
+		}
+		return ctx.Err()
+	})
+	defer closeServers()
+	if err != nil {
+		return err
+	}
+
+	if !f.once {
+		return screen.Converse(ctx, agent.New(options), connection)
+	}
+	outcome, err := screen.Turn(ctx, agent.New(options), f.prompt)
+	if outcome.Refused > 0 && (err == nil || errors.Is(err, agent.ErrUnfinished)) {
+		return errRefused
+	}
+	return err
+}

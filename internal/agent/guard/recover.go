@@ -1,0 +1,82 @@
+package guard
+
+import (
+	"errors"
+	"regexp"
+	"strings"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
+	"tcserve/chat"
+)
+
+const opener, closer = "<tool_call>", "</tool_call>"
+
+// ErrUnreadable is for text that starts a call which cannot be read.
+var ErrUnreadable = errors.New(`the call could not be read; write it as <tool_call>{"name": ..., "arguments": {...}}</tool_call> with valid JSON`)
+
+var (
+	callStart    = regexp.MustCompile(`^\s*(\{|\[|<function=)`)
+	functionTag  = regexp.MustCompile(`(?s)^\s*<function=([^>\s]+)>(.*?)</function>`)
+	parameterTag = regexp.MustCompile(`(?s)<parameter=([^>\s]+)>\n?(.*?)\n?</parameter>`)
+)
+
+// Recover takes the calls out of a reply's text, and returns the rest. It reads a JSON object, a list
+// of them, and Qwen's tags. A tag in Markdown code, or with no call after it, is only a mention.
+func Recover(text string) (prose string, calls []chat.Call, err error) {
+	var kept strings.Builder
+	backticks := 0
+	for rest := text; ; {
+		before, after, found := strings.Cut(rest, opener)
+		kept.WriteString(before)
+		backticks += strings.Count(before, "`")
+		switch {
+		case !found && calls == nil:
+			return text, nil, nil
+		case !found:
+			return strings.TrimSpace(kept.String()), calls, nil
+		case backticks%2 == 1 || !callStart.MatchString(after):
+			kept.WriteString(opener)
+			rest = after
+			continue
+		}
+		more, length := readCalls(after)
+		if len(more) == 0 {
+			return text, nil, ErrUnreadable
+		}
+		calls = append(calls, more...)
+		rest = strings.TrimPrefix(strings.TrimSpace(after[length:]), closer)
+	}
+}
+
+// readCalls returns the calls at the start of text, and how long they are.
+func readCalls(text string) (calls []chat.Call, length int) {
+	if function := functionTag.FindStringSubmatch(text); function != nil {
+		arguments := chat.NewObject()
+		for _, parameter := range parameterTag.FindAllStringSubmatch(function[2], -1) {
+			arguments = arguments.With(parameter[1], chat.NewString(parameter[2]))
+		}
+		return []chat.Call{{Name: function[1], Arguments: arguments.String()}}, len(function[0])
+	}
+	var value chat.JSON
+	decoder := jsontext.NewDecoder(strings.NewReader(text), chat.Lenient)
+	if json.UnmarshalDecode(decoder, &value) != nil {
+		return nil, 0
+	}
+	items := value.Items()
+	if value.Kind() == chat.Object {
+		items = []chat.JSON{value}
+	}
+	for _, item := range items {
+		if item.Get("name").Kind() != chat.String {
+			return nil, 0
+		}
+		arguments := item.Get("arguments")
+		if arguments.IsZero() {
+			arguments = item.Get("parameters")
+		}
+		calls = append(calls, chat.Call{Name: item.Get("name").Text(), Arguments: arguments.String()})
+	}
+	return calls, int(decoder.InputOffset())
+}

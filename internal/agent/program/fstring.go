@@ -1,0 +1,31 @@
+package program
+
+import (
+	"regexp"
+	"strings"
+)
+
+var (
+	// lexeme matches comments, names and strings, so that an f in any of them is not taken for a prefix.
+	lexeme = regexp.MustCompile(`#.*|\w*(?:"""(?s:\\.|[^\\])*?"""|'''(?s:\\.|[^\\])*?'''|"(?:\\.|[^"\\\n])*"|'(?:\\.|[^'\\\n])*')|\w+`)
+	field  = regexp.MustCompile(`\{\{|\}\}|\{[^{}]+\}`)
+)
+
+// expandFStrings turns f"{x}" into "{}".format(x). Starlark has no f-strings, and no grammar stops a
+// model from starting one, because f is also a name.
+func expandFStrings(source string) string {
+	return lexeme.ReplaceAllStringFunc(source, func(text string) string {
+		if !strings.HasPrefix(text, `f"`) && !strings.HasPrefix(text, `f'`) {
+			return text
+		}
+		var values []string
+		format := field.ReplaceAllStringFunc(text[1:], func(braces string) string {
+			if len(braces) == len("{{") {
+				return braces
+			}
+			values = append(values, braces[1:len(braces)-1])
+			return "{}"
+		})
+		return format + ".format(" + strings.Join(values, ", ") + ")"
+	})
+}

@@ -1,0 +1,126 @@
+package workspace
+
+import (
+	"bytes"
+	"crypto/sha256"
+	"errors"
+	"io"
+	"io/fs"
+	"os"
+	"strings"
+	"syscall"
+
+	"golang.org/x/text/encoding"
+	"golang.org/x/text/encoding/unicode"
+)
+
+const (
+	maxFileBytes = 16 << 20
+	utf8BOM      = "\xef\xbb\xbf"
+)
+
+var (
+	errDirectory = errors.New("is a directory; use list_directory")
+	errSpecial   = errors.New("is not a regular file")
+	errTooBig    = errors.New("is over 16 MiB; use run_shell with head, tail or grep")
+	errBinary    = errors.New("is not a text file")
+)
+
+// A document is a text file. The model sees it with no byte-order mark and with plain newlines, and
+// what it writes gets the file's own.
+type document struct {
+	raw   string // Decoded, with its own line endings.
+	bom   string
+	utf16 encoding.Encoding // Nil for UTF-8.
+	sum   [sha256.Size]byte
+	info  fs.FileInfo // Nil for a file that does not exist yet.
+}
+
+// openRegular neither follows a link nor opens a device, and does not wait for a pipe.
+func openRegular(path string) (*os.File, fs.FileInfo, error) {
+	info, err := os.Lstat(path)
+	switch {
+	case err != nil:
+		return nil, nil, err
+	case info.IsDir():
+		return nil, nil, errDirectory
+	case !info.Mode().IsRegular():
+		return nil, nil, errSpecial
+	}
+	file, err := os.OpenFile(path, os.O_RDONLY|syscall.O_NOFOLLOW|syscall.O_NONBLOCK, 0)
+	return file, info, err
+}
+
+func load(path string) (document, error) {
+	file, info, err := openRegular(path)
+	if err != nil {
+		return document{}, err
+	}
+	defer file.Close()
+	content, err := io.ReadAll(io.LimitReader(file, maxFileBytes+1))
+	if err != nil {
+		return document{}, err
+	}
+	d := document{sum: sha256.Sum256(content), info: info}
+	content, d.bom, d.utf16, err = decode(content)
+	d.raw = string(content)
+	return d, err
+}
+
+func decode(content []byte) (text []byte, bom string, utf16 encoding.Encoding, err error) {
+	switch {
+	case len(content) > maxFileBytes:
+		return nil, "", nil, errTooBig
+	case bytes.HasPrefix(content, []byte(utf8BOM)):
+		content, bom = content[len(utf8BOM):], utf8BOM
+	case bytes.HasPrefix(content, []byte("\xff\xfe")):
+		utf16 = unicode.UTF16(unicode.LittleEndian, unicode.ExpectBOM)
+	case bytes.HasPrefix(content, []byte("\xfe\xff")):
+		utf16 = unicode.UTF16(unicode.BigEndian, unicode.ExpectBOM)
+	}
+	if utf16 != nil {
+		content, err = utf16.NewDecoder().Bytes(content)
+	}
+	if err != nil || bytes.IndexByte(content, 0) >= 0 {
+		return nil, "", nil, errBinary
+	}
+	return content, bom, utf16, nil
+}
+
+func (d document) encode(raw string) ([]byte, error) {
+	if d.utf16 != nil {
+		return d.utf16.NewEncoder().Bytes([]byte(raw))
+	}
+	return []byte(d.bom + raw), nil
+}
+
+func plainNewlines(text string) string { return strings.ReplaceAll(text, "\r\n", "\n") }
+
+func (d document) text() string { return plainNewlines(d.raw) }
+
+// styled gives new text the ending that most of the file's lines have.
+func (d document) styled(text string) string {
+	lines := strings.Count(d.raw, "\n")
+	switch {
+	case lines == 0:
+		return text
+	case 2*strings.Count(d.raw, "\r\n") > lines:
+		return strings.ReplaceAll(plainNewlines(text), "\n", "\r\n")
+	}
+	return plainNewlines(text)
+}
+
+// replace changes a span of d.text(), and keeps every byte around it.
+func (d document) replace(start, end int, text string) string {
+	return d.raw[:d.rawOffset(start)] + d.styled(text) + d.raw[d.rawOffset(end):]
+}
+
+func (d document) rawOffset(offset int) (raw int) {
+	for range offset {
+		if strings.HasPrefix(d.raw[raw:], "\r\n") {
+			raw++
+		}
+		raw++
+	}
+	return raw
+}

@@ -1,0 +1,69 @@
+package workspace
+
+import (
+	"bytes"
+	"io"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// What usually holds secrets, in lower case because macOS ignores case.
+var (
+	secretDirectories = []string{"/.ssh/", "/.gnupg/", "/.aws/", "/.azure/", "/.kube/", "/.docker/", "/.password-store/",
+		"/.secrets/", "/.config/gcloud/", "/.config/gh/", "/keychains/"}
+	secretNames = []string{".envrc", ".netrc", "_netrc", ".npmrc", ".pypirc", ".pgpass", ".my.cnf", ".htpasswd", ".git-credentials",
+		".vault-token", ".s3cfg", ".dev.vars", ".mcp.json", "mcp.json", "auth.json", "token.json", "kubeconfig", "shadow", "environ"}
+	secretPrefixes = []string{".env.", ".env-", ".env_", "id_rsa", "id_dsa", "id_ecdsa", "id_ed25519", "client_secret", "service-account", "service_account"}
+	secretSuffixes = []string{".env", ".pem", ".key", ".p8", ".p12", ".pfx", ".ppk", ".jks", ".keystore", ".kdbx", ".tfvars", ".tfstate",
+		"_history", "/.git/config"}
+	// These are secret as data, but not as source code.
+	secretStems    = []string{"secret", "secrets", "credentials"}
+	dataExtensions = []string{"", ".json", ".yaml", ".yml", ".toml", ".ini", ".txt", ".xml", ".csv", ".properties"}
+	// These stand in for a secret file, or are its public half.
+	publicSuffixes = []string{".example", ".sample", ".template", ".pub"}
+)
+
+// isSecret judges a clean, absolute path by its spelling.
+func (w *Workspace) isSecret(path string) bool {
+	inner := strings.ToLower(strings.TrimPrefix(path, w.root)) + "/"
+	path = strings.ToLower(path)
+	for _, backup := range []string{"~", ".bak", ".backup", ".old", ".orig"} {
+		path = strings.TrimSuffix(path, backup)
+	}
+	name := filepath.Base(path)
+	bare := strings.TrimPrefix(name, ".")
+	extension := filepath.Ext(bare)
+	switch {
+	case anyOf(strings.Contains, path+"/", secretDirectories), strings.Contains(inner, "/secrets/"):
+		return true
+	case anyOf(strings.HasSuffix, name, publicSuffixes):
+		return false
+	}
+	return slices.Contains(secretNames, name) || anyOf(strings.HasPrefix, name, secretPrefixes) || anyOf(strings.HasSuffix, path, secretSuffixes) ||
+		slices.Contains(secretStems, strings.TrimSuffix(bare, extension)) && slices.Contains(dataExtensions, extension)
+}
+
+func anyOf(test func(text, part string) bool, text string, parts []string) bool {
+	return slices.ContainsFunc(parts, func(part string) bool { return test(text, part) })
+}
+
+// keyHeadBytes reaches the key in a PEM file, and in a cloud service account's JSON.
+const keyHeadBytes = 512
+
+// holdsPrivateKey finds a key whatever its file is called.
+func holdsPrivateKey(path string) bool {
+	file, _, err := openRegular(path)
+	if err != nil {
+		return false
+	}
+	defer file.Close()
+	head, _ := io.ReadAll(io.LimitReader(file, keyHeadBytes)) // What cannot be read cannot leak.
+	return startsWithPrivateKey(head)
+}
+
+func startsWithPrivateKey(content []byte) bool {
+	_, label, _ := bytes.Cut(content[:min(len(content), keyHeadBytes)], []byte("-----BEGIN "))
+	label, _, _ = bytes.Cut(label, []byte("-----"))
+	return bytes.Contains(label, []byte("PRIVATE KEY"))
+}

@@ -1,0 +1,58 @@
+package workspace
+
+import (
+	"context"
+	"io"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"syscall"
+	"testing"
+	"time"
+)
+
+func TestShell(t *testing.T) {
+	r := newRig(t, "a", "text")
+	r.is(r.do("run_shell", "command", "cat a; echo oops >&2; exit 3"), "textoops\nError: exit status 3")
+	r.has(r.do("run_shell", "command", "cat"), "printed nothing")
+	r.has(r.do("run_shell", "command", ": >/dev/tty"), "Error")
+	long := r.do("run_shell", "command", "seq 100000")
+	for _, part := range []string{"1\n2\n", "bytes left out", "100000\nFor the rest"} {
+		r.has(long, part)
+	}
+	r.timeout = 10 * time.Millisecond
+	r.has(r.do("run_shell", "command", "sleep 600"), "timed out")
+}
+
+// Each child holds a pipe open, so reading it ends only once all are dead.
+func TestShellLeavesNoChild(t *testing.T) {
+	commands := map[string]string{
+		"finished":  "sleep 600 & echo >&3",
+		"stubborn":  "trap '' TERM HUP; (sleep 600 &); echo >&3; sleep 600",
+		"own group": "set -m; (sleep 600 &); sleep 600 & echo >&3; wait",
+	}
+	if _, err := exec.LookPath("setsid"); err == nil {
+		commands["own session"] = "setsid sh -c 'echo >&3; sleep 600' & wait"
+	}
+	for name, command := range commands {
+		t.Run(name, func(t *testing.T) {
+			r := newRig(t)
+			path := filepath.Join(r.root, "pipe")
+			must(t, syscall.Mkfifo(path, 0o600))
+			ctx, cancel := context.WithCancel(t.Context())
+			defer cancel()
+			go r.runShell(ctx, "exec 3>pipe; "+command, io.Discard) //nolint:errcheck // Most are cancelled.
+			pipe, err := os.Open(path)
+			must(t, err)
+			defer pipe.Close()
+			_, err = pipe.Read(make([]byte, 1))
+			must(t, err)
+			if name != "finished" {
+				cancel()
+			}
+			_ = pipe.SetReadDeadline(time.Now().Add(time.Minute)) // Where it is not supported, the test times out.
+			_, err = io.ReadAll(pipe)
+			must(t, err)
+		})
+	}
+}

@@ -1,0 +1,85 @@
+package workspace
+
+import (
+	"io/fs"
+	"iter"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/git-pkgs/gitignore"
+)
+
+// walk yields the regular files under a directory, in order, but for those that git ignores.
+// It follows no link, and passes over what it cannot read.
+func (w *Workspace) walk(dir string) iter.Seq[string] {
+	rules := w.rulesAt(dir)
+	var visit func(dir string, yield func(string) bool) bool
+	visit = func(dir string, yield func(string) bool) bool {
+		entries, _ := os.ReadDir(dir)
+		if slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return e.Name() == ".gitignore" }) {
+			rules.load(dir)
+		}
+		for _, entry := range entries {
+			path := filepath.Join(dir, entry.Name())
+			switch {
+			case entry.Name() == ".git" || rules.ignore(path, entry.IsDir()):
+			case entry.IsDir() && !visit(path, yield), entry.Type().IsRegular() && !yield(path):
+				return false
+			}
+		}
+		return true
+	}
+	return func(yield func(string) bool) { visit(dir, yield) }
+}
+
+// ignoreRules are git's, for the tree under top.
+type ignoreRules struct {
+	top     string
+	matcher *gitignore.Matcher
+}
+
+// rulesAt returns the rules that a directory inherits. One that is itself ignored was asked for by
+// name, so it inherits none.
+func (w *Workspace) rulesAt(dir string) ignoreRules {
+	var parents []string
+	top := dir
+	for !exists(filepath.Join(top, ".git")) && top != "/" {
+		top = filepath.Dir(top)
+		parents = append(parents, top)
+	}
+	if top == "/" { // In no repository, the working directory stands in for one.
+		parents = parents[:slices.Index(parents, w.root)+1]
+		if top = dir; len(parents) > 0 {
+			top = w.root
+		}
+	}
+	rules := ignoreRules{top, gitignore.New(top, gitignore.MaxIgnoreFileSize(maxFileBytes))}
+	for _, parent := range slices.Backward(parents) {
+		rules.load(parent)
+	}
+	if dir != top && rules.ignore(dir, true) {
+		return ignoreRules{dir, gitignore.New("")}
+	}
+	return rules
+}
+
+func exists(path string) bool {
+	_, err := os.Lstat(path)
+	return err == nil
+}
+
+func (r ignoreRules) relative(path string) string {
+	return strings.TrimPrefix(path[len(r.top):], "/")
+}
+
+func (r ignoreRules) load(dir string) {
+	if d, err := load(filepath.Join(dir, ".gitignore")); err == nil {
+		r.matcher.AddPatterns([]byte(d.text()), r.relative(dir))
+	}
+}
+
+func (r ignoreRules) ignore(path string, isDir bool) bool {
+	return r.matcher.MatchPath(r.relative(path), isDir)
+}
