@@ -38,13 +38,15 @@ func (t *turn) code(ctx context.Context) error {
 	t.say(t.prompt)
 	request := llm.Request{Answer: chat.Answer{Grammar: program.Grammar()}}
 	for {
-		reply, err := t.step(ctx, request, t.showProse())
+		prose := &proseFilter{turn: t}
+		reply, err := t.step(ctx, request, prose.add)
 		if err != nil {
 			return err
 		}
 		reply.Calls = nil // No tools were offered.
 		source, found := program.Extract(reply.Text)
 		if !found {
+			t.showText(prose.held.String())
 			return t.answer(reply)
 		}
 		t.history = append(t.history, reply.Message)
@@ -64,24 +66,26 @@ func (t *turn) code(ctx context.Context) error {
 	}
 }
 
-// showProse shows a reply up to its program. It holds back backticks that may be the start of the fence.
-func (t *turn) showProse() func(string) {
-	held, fenced := "", false
-	return func(piece string) {
-		if !fenced {
-			var prose string
-			text := held + piece
-			if prose, _, fenced = strings.Cut(text, "```"); !fenced && strings.HasSuffix("\n"+strings.TrimRight(text, "`"), "\n") {
-				prose = strings.TrimRight(text, "`")
-			}
-			if held = text[len(prose):]; prose != "" {
-				t.showText(prose)
-			}
-		}
-		if fenced {
-			t.options.Observe(WritingProgram)
-		}
+// A proseFilter shows a reply up to its first code fence.
+type proseFilter struct {
+	*turn
+	held   strings.Builder // Backticks that may start a fence, or all since one.
+	fenced bool
+}
+
+func (f *proseFilter) add(piece string) {
+	if f.held.WriteString(piece); f.fenced {
+		f.options.Observe(WritingProgram)
+		return
 	}
+	text := f.held.String()
+	prose, _, fenced := strings.Cut(text, "```")
+	if f.fenced = fenced; !fenced {
+		prose = strings.TrimRight(text, "`")
+	}
+	f.held.Reset()
+	f.held.WriteString(text[len(prose):])
+	f.showText(prose)
 }
 
 func (t *turn) runProgram(ctx context.Context, source string) outcome {

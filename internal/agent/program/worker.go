@@ -122,11 +122,12 @@ func (f Function) arguments(thread *starlark.Thread, positional starlark.Tuple, 
 	if len(positional) > len(f.Parameters) {
 		return "", fmt.Errorf("too many arguments for %s", f.Signature())
 	}
+	var pairs []starlark.Tuple
 	for i, value := range positional {
-		named = append(named, starlark.Tuple{starlark.String(f.Parameters[i]), value})
+		pairs = append(pairs, starlark.Tuple{starlark.String(f.Parameters[i]), value})
 	}
 	object := chat.NewObject()
-	for _, pair := range named {
+	for _, pair := range append(pairs, named...) {
 		name, _ := starlark.AsString(pair[0])
 		encoded, err := starlark.Call(thread, starlarkjson.Module.Members["encode"], pair[1:], nil)
 		if err != nil {
