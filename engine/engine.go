@@ -98,7 +98,7 @@ func (e *Engine) start(o Options, host hardware) error {
 		e.opening = []vocab.Token{bos}
 	}
 
-	layers := e.model.layers()
+	layers := sizes.layers
 	e.scheduler, err = scheduler.Start(scheduler.Config{
 		Slots: o.Slots, Window: window, Layers: layers, Vocab: e.model.Vocab,
 		Cache: e.openCache(o, layers),
@@ -167,9 +167,9 @@ func (e *Engine) Health() error {
 // Prepare implements [chat.Backend].
 func (e *Engine) Prepare(_ context.Context, request *chat.Request) (chat.Turn, error) {
 	if e.requests.Load() >= maxRequests {
-		return nil, &chat.Error{Kind: chat.Unavailable, Message: fmt.Sprintf("%d requests are already running or waiting", maxRequests)}
+		return nil, errOverloaded
 	}
-	t, err := catchTokenizer(func() (*turn.Turn, error) { return e.planner.Prepare(request) })
+	t, err := contained(func() (*turn.Turn, error) { return e.planner.Prepare(request) })
 	if err != nil {
 		return nil, err
 	}

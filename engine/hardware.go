@@ -4,7 +4,10 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"math"
+	"os"
 	"runtime"
+	"strconv"
 	"strings"
 
 	"github.com/klauspost/cpuid/v2"
@@ -25,12 +28,10 @@ func findHardware(gpuLayers int) (hardware, error) {
 	if !ok {
 		return hardware{}, errors.New("llama.cpp's backends are not where they were when tcserve was built; run `make build` again")
 	}
-	h := hardware{backend: fmt.Sprintf("CPU (%s)", strings.Join(cpu.Features, " ")), ram: cpu.Memory}
+	h := hardware{backend: fmt.Sprintf("CPU (%s)", strings.Join(cpu.Features, " ")), ram: min(cpu.Memory, containerMemory())}
 	if gpu, ok := llama.GPU(); ok && gpuLayers != 0 {
-		name := gpu.Backend
-		if h.unified = name == "MTL"; h.unified {
-			name = "Metal"
-		}
+		name := strings.Replace(gpu.Backend, "MTL", "Metal", 1)
+		h.unified = gpu.Integrated || name == "Metal"
 		h.backend = fmt.Sprintf("%s (%s)", name, gpu.Description)
 		// With only some layers there, the GPU's memory does not bound the whole.
 		if gpuLayers < 0 {
@@ -38,6 +39,15 @@ func findHardware(gpuLayers int) (hardware, error) {
 		}
 	}
 	return h, nil
+}
+
+// containerMemory returns the limit of the control group that the process sees, if there is one.
+func containerMemory() int64 {
+	text, _ := os.ReadFile("/sys/fs/cgroup/memory.max") // Only Linux has it, and it may say "max".
+	if limit, err := strconv.ParseInt(strings.TrimSpace(string(text)), 10, 64); err == nil {
+		return limit
+	}
+	return math.MaxInt64
 }
 
 // defaultThreads is one for each physical core that the process may use. Workers spin while they

@@ -37,10 +37,11 @@ type MemoryPlan struct {
 // Total returns the most that the process should ever hold.
 func (p MemoryPlan) Total() int64 { return p.Weights + p.Context + p.Cache + HeapBytes }
 
-// modelSizes are what a model needs, in bytes but for trainedWindow.
+// modelSizes are what a model needs, in bytes where they are int64.
 type modelSizes struct {
 	weights, perToken, perSlot int64
 	trainedWindow              int
+	layers                     scheduler.Layers
 }
 
 // planMemory chooses the window, and gives the cache what is left.
@@ -103,8 +104,12 @@ func (m *Model) measureHere(threads int) (modelSizes, error) {
 	whole, wholeErr := ctx.Save(0, false)
 	partial, partialErr := ctx.Save(0, true)
 
-	sizes := modelSizes{weights: m.llama.Size(), perToken: int64(len(whole)), trainedWindow: m.llama.TrainedWindow()}
-	if layers := m.layers(); layers.NeedSnapshots() {
+	layers := m.layers()
+	// Some models have partial state of a kind that llama.cpp does not name. It cannot be cut back.
+	layers.Recurrent = layers.Recurrent || !layers.Sliding && len(partial) != len(whole)
+
+	sizes := modelSizes{weights: m.llama.Size(), perToken: int64(len(whole)), trainedWindow: m.llama.TrainedWindow(), layers: layers}
+	if layers.NeedSnapshots() {
 		sizes.perToken, sizes.perSlot = int64(len(whole)-len(partial)), int64(len(partial))
 		if !layers.Recurrent {
 			sizes.perSlot *= int64(m.llama.SlidingWindow() + scheduler.Batch/2)

@@ -114,10 +114,6 @@ func NewVocab(m *llama.Model) *vocab.Vocab {
 	return vocab.New(pieces, kinds)
 }
 
-// tokenizerFault carries a failure of llama.cpp's tokenizer, which is too rare for every caller
-// to check, up to catchTokenizer.
-type tokenizerFault struct{ error }
-
 // Tokenize implements [vocab.Tokenizer].
 func (m *Model) Tokenize(text string, control bool) []vocab.Token {
 	m.open.RLock()
@@ -130,19 +126,6 @@ func (m *Model) Tokenize(text string, control bool) []vocab.Token {
 		panic(tokenizerFault{chat.Invalidf("messages", "%v", err)})
 	}
 	return tokens
-}
-
-func catchTokenizer[T any](work func() (T, error)) (result T, err error) {
-	defer func() {
-		switch fault := recover().(type) {
-		case nil:
-		case tokenizerFault:
-			err = fault.error
-		default:
-			panic(fault)
-		}
-	}()
-	return work()
 }
 
 // OpenPlanner reads only a model's vocabulary and template, for commands that never run it.
@@ -169,7 +152,7 @@ func (m *Model) newPlanner(window int) (*turn.Planner, error) {
 	if config.Template == "" {
 		return nil, fmt.Errorf("%s has no chat template; give one with --chat-template-file", m.name)
 	}
-	return catchTokenizer(func() (*turn.Planner, error) { return turn.NewPlanner(config) })
+	return contained(func() (*turn.Planner, error) { return turn.NewPlanner(config) })
 }
 
 func (m *Model) spelling(t vocab.Token) string {

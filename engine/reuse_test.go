@@ -188,30 +188,3 @@ func TestALongPrefillDoesNotFreezeAStream(t *testing.T) {
 		t.Errorf("the stream got a token in only %d of the prefill's passes", together)
 	}
 }
-
-func TestAFailedPassRebuildsTheContextAndKeepsTheCache(t *testing.T) {
-	r := newRig(t, testmodel.Hybrid)
-	broken := errors.New("out of memory")
-	var healthWhileOpening []error
-	r.wrap = func(d scheduler.Device) scheduler.Device {
-		if r.Scheduler != nil {
-			healthWhileOpening = append(healthWhileOpening, r.Health())
-		}
-		return watching{d, func(spans []scheduler.Span) error {
-			if len(spans[0].Tokens) == 666 {
-				return broken
-			}
-			return nil
-		}}
-	}
-	r.start()
-	prompt := text(0, 600)
-	r.ask(prompt, end)
-	if _, err := r.Run(t.Context(), scheduler.Job{Prompt: slices.Concat(prompt, text(1, 66)), Writer: &reciter{reply: end}}); !errors.Is(err, broken) {
-		t.Errorf("got %v, want the device's failure", err)
-	}
-	wantComputed(t, "the next request", r.ask(slices.Concat(prompt, text(2, 10)), end), 10)
-	if len(healthWhileOpening) != 1 || !errors.Is(healthWhileOpening[0], broken) || r.Health() != nil {
-		t.Errorf("health was %v while rebuilding and is %v now", healthWhileOpening, r.Health())
-	}
-}

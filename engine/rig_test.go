@@ -83,6 +83,7 @@ func (r *rig) start() {
 	if err != nil {
 		r.t.Fatal(err)
 	}
+	r.computed.Store(0)
 }
 
 func (r *rig) stop() {

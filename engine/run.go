@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"iter"
-	"log/slog"
 	"sync"
 
 	"tcserve/chat"
@@ -12,8 +11,6 @@ import (
 	"tcserve/engine/scheduler"
 	"tcserve/turn"
 )
-
-var errShuttingDown = &chat.Error{Kind: chat.Unavailable, Message: scheduler.ErrClosed.Error()}
 
 // A run is a prepared turn. It implements [chat.Turn].
 type run struct {
@@ -32,8 +29,10 @@ func (r *run) Run(ctx context.Context) iter.Seq2[chat.Event, error] {
 		defer cancel()
 		events, failed := newEventQueue(), make(chan error, 1)
 		go func() {
-			if err := r.generate(ctx, events); err != nil {
+			if done, err := contained(func() (chat.Event, error) { return r.generate(ctx, events) }); err != nil {
 				failed <- err
+			} else {
+				events.add(done)
 			}
 		}()
 
@@ -48,7 +47,7 @@ func (r *run) Run(ctx context.Context) iter.Seq2[chat.Event, error] {
 			}
 			for _, event := range events.take() {
 				if reply.Add(event); event.Kind == chat.Done {
-					go r.anticipate(&reply)
+					inBackground(func() { r.anticipate(&reply) })
 				}
 				if !yield(event, nil) || event.Kind == chat.Done {
 					return
@@ -59,17 +58,19 @@ func (r *run) Run(ctx context.Context) iter.Seq2[chat.Event, error] {
 	}
 }
 
-// generate runs the turn to its Done event.
-func (r *run) generate(ctx context.Context, events *eventQueue) error {
+// generate runs the turn, and returns its Done event.
+func (r *run) generate(ctx context.Context, events *eventQueue) (chat.Event, error) {
 	e := r.engine
-	e.requests.Add(1)
 	defer e.requests.Add(-1)
+	if e.requests.Add(1) > maxRequests { // A burst can pass Prepare together.
+		return chat.Event{}, errOverloaded
+	}
 
 	writer := generate.New(r.turn, generate.Options{
 		Vocab: e.model.Vocab, Tokenizer: e.model, Sampling: e.model.sampling.With(r.request.Sampling),
 		Logprobs: r.request.Logprobs, TopLogprobs: r.request.TopLogprobs, Emit: events.add,
 	})
-	go r.turn.NewMatcher().Warm(ctx) // While the prompt is being read.
+	inBackground(func() { r.turn.NewMatcher().Warm(ctx) }) // While the prompt is being read.
 	report, err := e.scheduler.Run(ctx, scheduler.Job{Prompt: r.turn.Prompt, Boundaries: r.turn.Boundaries, Writer: writer})
 	done, writerErr := writer.Result()
 	done.Usage.Prompt, done.Usage.Cached = len(r.turn.Prompt), report.Cached
@@ -80,10 +81,7 @@ func (r *run) generate(ctx context.Context, events *eventQueue) error {
 		err = writerErr
 	}
 	logTurn(r.turn, report, done, writer.Forced(), err)
-	if err == nil {
-		events.add(done)
-	}
-	return err
+	return done, err
 }
 
 // anticipate has idle time compute what the conversation's next prompt will start with.
@@ -91,12 +89,6 @@ func (r *run) anticipate(reply *chat.Reply) {
 	if reply.Finish == chat.FinishLength {
 		return
 	}
-	// Nobody waits for this, so no fault in it may reach anyone.
-	defer func() {
-		if fault := recover(); fault != nil {
-			slog.Debug("the next prompt could not be foreseen", "panic", fault)
-		}
-	}()
 	next := r.turn.Next(reply.Message())
 	if len(next) > 0 && len(next) < r.engine.info.Memory.Window {
 		r.engine.scheduler.Anticipate(r.turn.Prompt, next, reply.Finish == chat.FinishStop)

@@ -9,7 +9,7 @@ import (
 
 // Tokenize implements [chat.Backend].
 func (e *Engine) Tokenize(text string, o chat.TokenizeOptions) ([]vocab.Token, error) {
-	tokens, err := catchTokenizer(func() ([]vocab.Token, error) { return e.model.Tokenize(text, o.Control), nil })
+	tokens, err := contained(func() ([]vocab.Token, error) { return e.model.Tokenize(text, o.Control), nil })
 	if err == nil && o.Start && (len(tokens) == 0 || !slices.Contains(e.opening, tokens[0])) {
 		tokens = slices.Concat(e.opening, tokens)
 	}

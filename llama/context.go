@@ -78,10 +78,14 @@ func (c *Context) Process(spans []Span) error {
 			return failure(fmt.Sprintf("llama.cpp refused a batch with status %d", row))
 		}
 	}
-	switch status := C.tcs_process(c.ctx, c.batch); status {
-	case 0:
+	switch status := C.tcs_process(c.ctx, c.batch); {
+	// Metal learns of a failure, such as running out of memory, only once the pass has returned
+	// success, and then only logs it.
+	case status == 0 && logged("command buffer"):
+		return failure("the GPU failed")
+	case status == 0:
 		return nil
-	case 1:
+	case status == 1:
 		return ErrNoRoom
 	default:
 		return failure(fmt.Sprintf("llama.cpp failed to decode, with status %d", status))

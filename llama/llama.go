@@ -32,6 +32,7 @@ type Device struct {
 	Description string
 	Features    []string // Such as AVX2.
 	Memory      int64    // On Metal, the recommended working set; on the CPU, all of RAM.
+	Integrated  bool
 }
 
 // CPU returns the CPU, if its backend could be loaded.
@@ -57,6 +58,7 @@ func deviceOfType(kind C.enum_ggml_backend_dev_type) (Device, bool) {
 		Backend:     C.GoString(C.ggml_backend_reg_name(C.ggml_backend_dev_backend_reg(device))),
 		Description: strings.TrimSpace(C.GoString(C.ggml_backend_dev_description(device))),
 		Memory:      int64(total),
+		Integrated:  kind == C.GGML_BACKEND_DEVICE_TYPE_IGPU,
 	}
 	for f := C.tcs_features(device); f != nil && f.name != nil; f = (*C.struct_ggml_backend_feature)(unsafe.Add(unsafe.Pointer(f), unsafe.Sizeof(*f))) {
 		d.Features = append(d.Features, C.GoString(f.name))

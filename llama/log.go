@@ -32,6 +32,12 @@ func tcserveLog(level C.int, text *C.char) {
 
 func forgetErrors() { firstError.Store(nil) }
 
+// logged reports whether the first error holds some text.
+func logged(text string) bool {
+	line := firstError.Load()
+	return line != nil && strings.Contains(*line, text)
+}
+
 // failure returns an error that says what failed and, if llama.cpp logged it, why.
 func failure(what string) error {
 	cause := firstError.Swap(nil)

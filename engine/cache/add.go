@@ -31,9 +31,10 @@ func (c *Cache) Add(tokens []vocab.Token, rank Rank, source Source) error {
 	}
 	p := c.follow(tokens)
 	c.touch(p)
+	defer func() { c.touch(p) }() // New files must not look newer than those that they depend on.
 	worthDisk := c.worthDisk(p, len(tokens), rank)
 	if worthDisk {
-		c.persistSegments(p, tokens)
+		c.persistSegments(p, tokens, rank)
 	}
 	for p.last().end < len(tokens) {
 		start, end := p.last().end, min(p.last().end+SegmentTokens, len(tokens))
@@ -43,7 +44,7 @@ func (c *Cache) Add(tokens []vocab.Token, rank Rank, source Source) error {
 		}
 		p = p.extend(tokens[start:end], saved{data: state, used: c.clock})
 		if worthDisk {
-			c.persistSegments(p, tokens)
+			c.persistSegments(p, tokens, rank)
 		}
 		// Trimming as we go keeps a long sequence from overshooting the budget.
 		if c.trimAround(p); !c.holds(&p.last().saved) {
@@ -64,7 +65,7 @@ func (c *Cache) Add(tokens []vocab.Token, rank Rank, source Source) error {
 		}
 	}
 	if worthDisk {
-		c.persistSnapshot(p, tokens, s)
+		c.persistSnapshot(p, tokens, s, rank)
 	}
 	return nil
 }

@@ -102,7 +102,7 @@ func (s *survey) count(piece *saved, tokens int, expendable bool) {
 	s.bytes += int64(cap(piece.data))
 	s.pieces++
 	worth := float64(tokens) / math.Sqrt(float64(1+s.cache.clock-piece.used))
-	if s.cache.stored(piece) {
+	if piece.file != "" && s.cache.store.Written(piece.file) {
 		worth, expendable = worth*storedWeight, true
 	}
 	if expendable && worth < s.lowest {

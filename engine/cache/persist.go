@@ -42,10 +42,10 @@ func (c *Cache) storedPart(p path) path {
 }
 
 // persistSegments writes a path's segments in order, for as long as the store keeps up.
-func (c *Cache) persistSegments(p path, tokens []vocab.Token) {
+func (c *Cache) persistSegments(p path, tokens []vocab.Token, rank Rank) {
 	for _, step := range p[len(c.storedPart(p)):] {
 		if step.data != nil {
-			step.file = c.store.Put(disk.Key{Tokens: slices.Concat(tokens[:step.start], step.tokens), Start: step.start}, step.data)
+			step.file = c.put(disk.Key{Tokens: slices.Concat(tokens[:step.start], step.tokens), Start: step.start}, step.data, rank)
 		}
 		if !c.stored(&step.saved) {
 			return
@@ -53,10 +53,18 @@ func (c *Cache) persistSegments(p path, tokens []vocab.Token) {
 	}
 }
 
-func (c *Cache) persistSnapshot(p path, tokens []vocab.Token, s *snapshot) {
+func (c *Cache) persistSnapshot(p path, tokens []vocab.Token, s *snapshot, rank Rank) {
 	if s.data != nil && len(c.storedPart(p)) == len(p) {
-		s.file = c.store.Put(disk.Key{Tokens: slices.Clone(tokens), Start: len(tokens)}, s.data)
+		s.file = c.put(disk.Key{Tokens: slices.Clone(tokens), Start: len(tokens)}, s.data, rank)
 	}
+}
+
+// put gives state to the store. When the server stops there is no later chance, so it waits its turn.
+func (c *Cache) put(key disk.Key, state []byte, rank Rank) string {
+	if rank == Final {
+		c.store.Flush()
+	}
+	return c.store.Put(key, state)
 }
 
 // index builds the tree of what is on disk. An entry whose prefix has gone is left out.

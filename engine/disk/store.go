@@ -17,7 +17,7 @@ import (
 	"time"
 )
 
-// MaxPending bounds the bytes that wait in memory to be written.
+// MaxPending bounds the bytes that wait in memory to be written, unless one entry is larger.
 const MaxPending = 512 << 20
 
 // format changes whenever files are laid out differently, which makes older ones foreign.
@@ -30,8 +30,8 @@ type Options struct {
 	MaxAge   time.Duration // Since the last use.
 }
 
-// A Store is the entries of one model. It is safe for concurrent use, and only Get and Close
-// wait for the disk.
+// A Store is the entries of one model. It is safe for concurrent use, and only Get, Remove,
+// Flush and Close wait for the disk.
 type Store struct {
 	options Options
 	prefix  string
@@ -83,6 +83,21 @@ func (s *Store) Has(name string) bool {
 	return ok
 }
 
+// Written reports whether an entry is stored and its write is known to have succeeded.
+func (s *Store) Written(name string) bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	pending, ok := s.entries[name]
+	return ok && pending == nil
+}
+
+// Flush waits for the writes that have been started.
+func (s *Store) Flush() {
+	done := make(chan struct{})
+	s.tasks <- func() { close(done) }
+	<-done
+}
+
 // Put starts to write an entry and returns its name, or "" if too much is waiting already.
 // Neither the key nor the state may change afterwards.
 func (s *Store) Put(key Key, state []byte) string {
@@ -92,7 +107,7 @@ func (s *Store) Put(key Key, state []byte) string {
 	if _, ok := s.entries[name]; ok {
 		return name
 	}
-	if s.pendingBytes+len(state) > MaxPending || !s.start(func() { s.write(name, key, state) }) {
+	if crowded := s.pendingBytes > 0 && s.pendingBytes+len(state) > MaxPending; crowded || !s.start(func() { s.write(name, key, state) }) {
 		return ""
 	}
 	s.entries[name] = state

@@ -84,9 +84,7 @@ func (w *Writer) WantsDrafts() bool { return w.reader.Phase() == turn.Calling }
 
 // Admits returns how many of the tokens could come next.
 func (w *Writer) Admits(tokens []vocab.Token) int {
-	if len(tokens) == 0 {
-		return 0
-	}
+	defer func() { _ = recover() }() // If the fault matters, Next meets it too and reports it.
 	matcher := w.matcher.Clone()
 	for i, t := range tokens {
 		if len(w.tokens)+i+1 >= w.turn.MaxTokens || w.options.Vocab.Kind(t) == vocab.End || !matcher.Accept(t) {

@@ -66,13 +66,16 @@ func (s *Scheduler) findStart(q *sequence) start {
 	from := start{match: s.cache.Find(q.reusable())}
 	from.at = from.match.Resumable
 	for _, r := range s.residents {
-		common := cache.CommonPrefix(r.held(), q.reusable())
-		whole := r.finished && common == r.computed && common >= from.at
-		if whole || common > from.common && (!from.whole || !s.config.Layers.NeedSnapshots()) {
-			from.donor, from.common, from.whole = r, common, whole
-			if whole || !s.config.Layers.NeedSnapshots() {
-				from.at = max(from.at, common)
-			}
+		if common := cache.CommonPrefix(r.held(), q.reusable()); common > from.common {
+			from.donor, from.common = r, common
+		}
+	}
+	if !s.config.Layers.NeedSnapshots() {
+		from.at = max(from.at, from.common)
+	}
+	for _, r := range s.residents {
+		if r.finished && r.computed >= from.at && cache.CommonPrefix(r.held(), q.reusable()) == r.computed {
+			from.at, from.donor, from.common, from.whole = r.computed, r, r.computed, true
 		}
 	}
 	return from

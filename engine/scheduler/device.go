@@ -47,12 +47,21 @@ type memory struct {
 	Device
 	layers  Layers
 	scratch int
-	blank   []byte // The snapshot of an empty sequence.
+	blank   []byte // A snapshot that holds next to nothing.
 }
 
 func newMemory(d Device, layers Layers, scratch int) (*memory, error) {
-	blank, err := d.Save(scratch, true)
-	return &memory{Device: d, layers: layers, scratch: scratch, blank: blank}, err
+	m := &memory{Device: d, layers: layers, scratch: scratch}
+	defer m.clear(scratch)
+	// Restoring no cells at all leaves a sliding window as it is, so that blank holds one.
+	if layers.Sliding && !layers.Recurrent {
+		if err := d.Process([]Span{{Slot: scratch, Tokens: []vocab.Token{0}}}); err != nil {
+			return nil, err
+		}
+	}
+	var err error
+	m.blank, err = d.Save(scratch, true)
+	return m, err
 }
 
 func (m *memory) clear(slot int) { m.Truncate(slot, 0) }

@@ -16,13 +16,16 @@ func (s *Scheduler) restore(q *sequence) {
 			return
 		}
 		err := s.apply(q.slot, piece)
-		switch {
-		case err == nil:
+		if err == nil {
 			piece.State, q.restoring = nil, q.restoring[1:]
-		// llama.cpp does not say why it refused, but a full pool is the likely cause.
-		case piece.Snapshot && !s.config.Layers.Sliding || !s.relieve():
-			s.abandon(q, piece, err)
+			continue
 		}
+		// llama.cpp does not say why it refused, but a full pool is the likely cause. Relieving it
+		// may park q itself, which ends the loop.
+		if needsCells := !piece.Snapshot || s.config.Layers.Sliding; needsCells && s.relieve() {
+			continue
+		}
+		s.abandon(q, piece, err)
 	}
 }
 

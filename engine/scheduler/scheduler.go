@@ -49,8 +49,9 @@ type Config struct {
 	Cache  *cache.Cache
 }
 
-// Outputs returns the most rows of logits that a batch asks for.
-func Outputs(slots int) int { return max(slots, draft.MaxTokens+1) }
+// Outputs returns the most rows of logits that a batch asks for. llama.cpp aborts with fewer than
+// one for each slot, scratch included.
+func Outputs(slots int) int { return max(slots+1, draft.MaxTokens+1) }
 
 // A Scheduler runs jobs on one model. Its exported methods are safe for concurrent use.
 type Scheduler struct {
@@ -153,7 +154,9 @@ func (s *Scheduler) loop() {
 // receive does what other goroutines have sent, waiting for it only if nothing else can be done.
 // It reports whether the loop goes on.
 func (s *Scheduler) receive() bool {
-	if !slices.ContainsFunc(s.residents, (*sequence).runnable) && (len(s.waiting) == 0 || s.running() > 0) {
+	canCompute := slices.ContainsFunc(s.residents, (*sequence).runnable)
+	canAdmit := len(s.waiting) > 0 && s.running() == 0
+	if !canCompute && !canAdmit {
 		select {
 		case work := <-s.inbox:
 			work()
@@ -240,10 +243,7 @@ func (s *Scheduler) rebuild(cause error) bool {
 
 	for err := s.open(); err != nil; err = s.open() {
 		slog.Error("the context cannot be rebuilt yet", "error", err)
-		s.failAll(err)
-		select {
-		case <-time.After(reopenPause):
-		case <-s.closing:
+		if !s.refuseFor(reopenPause, err) {
 			return false
 		}
 	}
@@ -252,4 +252,19 @@ func (s *Scheduler) rebuild(cause error) bool {
 	}
 	s.broken.Store(nil)
 	return true
+}
+
+// refuseFor fails every job for a while, and reports whether the loop goes on.
+func (s *Scheduler) refuseFor(pause time.Duration, cause error) bool {
+	for over := time.After(pause); ; {
+		s.failAll(cause)
+		select {
+		case work := <-s.inbox:
+			work()
+		case <-over:
+			return true
+		case <-s.closing:
+			return false
+		}
+	}
 }

@@ -66,7 +66,9 @@ func (s *Scheduler) gather() []offer {
 	runnable := slices.DeleteFunc(slices.Clone(s.residents), func(q *sequence) bool { return !q.runnable() })
 	slices.SortStableFunc(runnable, func(a, b *sequence) int { return a.pending() - b.pending() })
 	room := Batch
-	if slices.ContainsFunc(runnable, func(q *sequence) bool { return q.writer == nil || q.begun && len(runnable) > 1 }) {
+	idle := slices.ContainsFunc(runnable, func(q *sequence) bool { return q.idle != nil })
+	streaming := slices.ContainsFunc(runnable, func(q *sequence) bool { return q.begun })
+	if idle || streaming && len(runnable) > 1 {
 		for room > fullRate && s.costs.Seconds(room) > sharedPass.Seconds() {
 			room -= 32
 		}
@@ -114,7 +116,8 @@ func (q *sequence) extend(tokens []vocab.Token, done bool) bool {
 func (s *Scheduler) addDraft(o *offer) {
 	layers := s.config.Layers
 	// Rolling back both kinds at once would pin sliding-window cells that the batch needs.
-	if !o.samples() || s.running() > 1 || !o.writer.WantsDrafts() || layers.Recurrent && layers.Sliding {
+	canRollBack := !layers.Recurrent || !layers.Sliding
+	if !canRollBack || !o.samples() || len(o.stops) > 0 || s.running() > 1 || !o.writer.WantsDrafts() {
 		return
 	}
 	guess := o.drafter.Guess(o.tokens)
