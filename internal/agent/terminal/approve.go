@@ -51,6 +51,7 @@ func diffStyle(line string) style {
 
 func (t *Terminal) ask(ctx context.Context, a tool.Approval) gate.Answer {
 	t.pause()
+	defer t.stopClock()()
 	t.print(t.approvalLines(a)...)
 	fd := int(os.Stdin.Fd())
 	state, err := term.MakeRaw(fd)

@@ -82,6 +82,16 @@ func (s *screen) spin(phase string) (stop func()) {
 	}
 }
 
+// stopClock leaves the time until restart out of the spinner's.
+func (s *screen) stopClock() (restart func()) {
+	stopped := time.Now()
+	return func() {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		s.since = s.since.Add(time.Since(stopped))
+	}
+}
+
 func (s *screen) setPhase(phase string) {
 	s.mu.Lock()
 	defer s.mu.Unlock()

@@ -68,7 +68,6 @@ func (t *Terminal) While(ctx context.Context, phase string, work func(context.Co
 
 // Turn gives the agent one prompt, and shows what comes of it.
 func (t *Terminal) Turn(ctx context.Context, a *agent.Agent, prompt string) (outcome agent.Outcome, err error) {
-	start := time.Now()
 	err = t.While(ctx, string(agent.Waiting), func(ctx context.Context) (err error) {
 		outcome, err = a.Ask(ctx, prompt)
 		return err
@@ -77,7 +76,7 @@ func (t *Terminal) Turn(ctx context.Context, a *agent.Agent, prompt string) (out
 		fmt.Println(printable.Prose(strings.Trim(outcome.Answer, "\r\n")))
 	}
 	if isTerminal(t.display) {
-		t.print(t.paint(statistics(outcome.Tokens, time.Since(start)), faint))
+		t.print(t.paint(statistics(outcome.Tokens, time.Since(t.since)), faint))
 	}
 	return outcome, err
 }

@@ -12,7 +12,7 @@ import (
 const privateKey = "-----BEGIN OPENSSH PRIVATE KEY-----\nword\n"
 
 func TestRisksOfPaths(t *testing.T) {
-	r := newRig(t, "a.txt", "", "..name", "", "../work2/b.txt", "", "../far/deep/c.txt", "", ".env", "", "deploy", privateKey,
+	r := newRig(t, "a.txt", "", "..name", "", "../work2/b.txt", "", "../far/deep/c.txt", "", ".env", "", "deploy", privateKey, "../deploy", privateKey,
 		"in", "->a.txt", "out", "->../work2/b.txt", "dir", "->../far/deep", "dangling", "->../new.txt", "hop", "->out",
 		"harmless.txt", "->.env", "x.pem", "->a.txt", "../back", "->work", "loop", "->loop")
 	for want, paths := range map[string][]string{
@@ -22,7 +22,7 @@ func TestRisksOfPaths(t *testing.T) {
 			"missing/../dir/c.txt", "missing/../../x", "~", "~/x"},
 		"[secrets]": {".env", ".ENV", "sub/.env.local", "prod.env", "harmless.txt", "x.pem", "deploy", "id_ed25519", "tls.key.bak",
 			".git/config", ".aws", "config/secrets.yml", "secrets/db", "credentials.json", ".secrets"},
-		"[outside secrets]": {"~/.ssh/config", "../.netrc"},
+		"[outside secrets]": {"~/.ssh/config", "../.netrc", "../deploy"},
 	} {
 		for _, path := range paths {
 			for _, name := range []string{"read_file", "list_directory", "search_files"} {
@@ -160,6 +160,11 @@ func TestSearch(t *testing.T) {
 	} {
 		r.is(r.do("search_files", "pattern", c[0], "path", c[1], "glob", c[2]), c[3])
 	}
+}
+
+func TestSearchIgnoresALinkedIgnoreFile(t *testing.T) {
+	r := newRig(t, "a", "word", "../rules", "a", ".gitignore", "->../rules")
+	r.is(r.do("search_files", "pattern", "word"), "a:1:word\n")
 }
 
 func TestSearchSkipsSecrets(t *testing.T) {

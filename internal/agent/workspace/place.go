@@ -41,7 +41,7 @@ func (w *Workspace) locate(path string) (place, error) {
 	if relative, err := filepath.Rel(w.root, resolved); err == nil && filepath.IsLocal(relative) {
 		p.name, p.outside = relative, false
 	}
-	p.secret = w.isSecret(filepath.Clean(path)) || w.isSecret(resolved) || !p.outside && holdsPrivateKey(resolved)
+	p.secret = w.isSecret(filepath.Clean(path)) || w.isSecret(resolved) || holdsPrivateKey(resolved)
 	return p, nil
 }
 

@@ -53,11 +53,14 @@ const keyHeadBytes = 512
 
 // holdsPrivateKey finds a key whatever its file is called.
 func holdsPrivateKey(path string) bool {
-	file, _, err := openRegular(path)
+	file, info, err := openRegular(path)
 	if err != nil {
 		return false
 	}
 	defer file.Close()
+	if info.Size() == 0 { // The kernel's files say so, and reading one can change it.
+		return false
+	}
 	head, _ := io.ReadAll(io.LimitReader(file, keyHeadBytes)) // What cannot be read cannot leak.
 	return startsWithPrivateKey(head)
 }

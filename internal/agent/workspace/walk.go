@@ -55,7 +55,11 @@ func (w *Workspace) rulesAt(dir string) ignoreRules {
 			top = w.root
 		}
 	}
-	rules := ignoreRules{top, gitignore.New(top, gitignore.MaxIgnoreFileSize(maxFileBytes))}
+	rules := ignoreRules{top, gitignore.New("")}
+	// The library would follow a link, to a device even. Git does not.
+	if info, err := os.Lstat(filepath.Join(top, ".gitignore")); err != nil || info.Mode().IsRegular() {
+		rules.matcher = gitignore.New(top, gitignore.MaxIgnoreFileSize(maxFileBytes))
+	}
 	for _, parent := range slices.Backward(parents) {
 		rules.load(parent)
 	}

@@ -36,8 +36,11 @@ func (w *Workspace) prepareWrite(arguments chat.JSON) (tool.Action, error) {
 	if err != nil {
 		return tool.Action{}, err
 	}
-	d, err := load(p.path)
 	seen, isSeen := w.ledger[p.path]
+	if (p.outside || p.secret) && !isSeen && exists(p.path) { // Even opening it needs an approval.
+		return tool.Action{}, unread(p)
+	}
+	d, err := load(p.path)
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
 	case err != nil:
@@ -45,10 +48,14 @@ func (w *Workspace) prepareWrite(arguments chat.JSON) (tool.Action, error) {
 	case isSeen && seen.sum != d.sum:
 		return tool.Action{}, changedSince(p)
 	case !seen.whole && d.raw != "":
-		return tool.Action{}, fmt.Errorf("%s exists and you have not read all of it; use read_file first, or change a part with edit_file", p.name)
+		return tool.Action{}, unread(p)
 	}
 	content := arguments.Get("content").Text()
 	return w.action(change{place: p, before: d, after: d.styled(content), known: true, done: "Wrote"})
+}
+
+func unread(p place) error {
+	return fmt.Errorf("%s exists and you have not read all of it; use read_file first", p.name)
 }
 
 func changedSince(p place) error {

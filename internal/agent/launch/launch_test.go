@@ -1,0 +1,52 @@
+package launch
+
+import (
+	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"strings"
+	"sync/atomic"
+	"testing"
+
+	"tcserve/internal/agent/agenttest"
+)
+
+func TestChoosesTheModel(t *testing.T) {
+	server := agenttest.NewServer(t)
+	for model, want := range map[string]string{
+		"": "{fake 4096}", "Other": "{other 0}", "models/other.gguf": "{other 0}",
+		"nope": `the server has no model "nope"; it has fake, other`,
+	} {
+		c, err := Connect(t.Context(), Options{URL: server.URL, Model: model})
+		got := fmt.Sprint(err)
+		if err == nil {
+			got = fmt.Sprint(c.Model)
+		}
+		if got != want {
+			t.Errorf("%q: got %s", model, got)
+		}
+	}
+}
+
+func TestWaitsForLoadingAndSendsOnlyItsOwnKey(t *testing.T) {
+	t.Setenv("OPENAI_API_KEY", "sesame")
+	var loaded atomic.Bool
+	web := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		switch {
+		case r.Header.Get("Authorization") != "Bearer sesame":
+			http.Error(w, "Who?", http.StatusUnauthorized)
+		case !loaded.Swap(true):
+			http.Error(w, `{"error": {"message": "loading"}}`, http.StatusServiceUnavailable)
+		default:
+			w.Header().Set("Content-Type", "application/json")
+			fmt.Fprint(w, `{"data": [{"id": "m", "meta": {"n_ctx": 512}}]}`)
+		}
+	}))
+	defer web.Close()
+	if _, err := Connect(t.Context(), Options{URL: web.URL}); err == nil || !strings.Contains(err.Error(), "--api-key") {
+		t.Errorf("without a key: %v", err)
+	}
+	if c, err := Connect(t.Context(), Options{URL: web.URL, Key: "sesame"}); err != nil || c.Model.Window != 512 {
+		t.Errorf("got %+v, %v", c, err)
+	}
+}
