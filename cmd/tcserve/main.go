@@ -9,7 +9,7 @@ import (
 
 func main() {
 	root := newServeCommand()
-	root.AddCommand(newCacheCommand(), newGrammarCommand(), newRenderCommand(), newInspectCommand())
+	root.AddCommand(newCacheCommand(), newGrammarCommand(), newRenderCommand(), newInspectCommand(), newLaunchCommand())
 	root.AddCommand(newAgentCommand(), newWorkerCommand())
 	root.SilenceErrors, root.SilenceUsage = true, true
 	if err := root.Execute(); err != nil {

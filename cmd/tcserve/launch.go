@@ -1,0 +1,73 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	connect "tcserve/internal/agent/launch"
+	"tcserve/internal/agent/llm"
+	"tcserve/internal/launch"
+)
+
+type launchFlags struct {
+	url, key string
+	print    bool
+}
+
+func newLaunchCommand() *cobra.Command {
+	var f launchFlags
+	names := strings.Join(launch.Names(), "|")
+	command := &cobra.Command{
+		Use:       "launch " + names + " [flags] [-- CLIENT ARGUMENTS]",
+		Short:     "Start Claude Code, Codex, Gemini CLI, OpenCode or Qwen Code on the running server",
+		ValidArgs: launch.Names(),
+		RunE: func(command *cobra.Command, args []string) error {
+			if len(args) == 0 {
+				return errors.New("name a client: tcserve launch " + names)
+			}
+			plan, err := f.plan(command.Context(), args[0], args[1:])
+			if err != nil {
+				return err
+			}
+			for _, note := range plan.Notes {
+				command.PrintErrln("tcserve:", note)
+			}
+			if !f.print {
+				return plan.Exec()
+			}
+			_, err = fmt.Fprint(command.OutOrStdout(), plan)
+			return err
+		},
+	}
+	command.SetFlagErrorFunc(func(_ *cobra.Command, err error) error {
+		return fmt.Errorf("%w; the client's own flags go after --", err)
+	})
+	flags := command.Flags()
+	flags.StringVar(&f.url, "url", connect.DefaultURL, "the server's `URL`")
+	flags.StringVar(&f.key, "api-key", "", "the server's `key` (default $"+launch.KeyVariable+")")
+	flags.BoolVar(&f.print, "print", false, "show the settings, and start nothing")
+	return command
+}
+
+func (f *launchFlags) plan(ctx context.Context, name string, args []string) (*launch.Plan, error) {
+	client, badName := launch.Find(name)
+	url, badURL := launch.ParseURL(f.url)
+	host, noHome := launch.ThisHost()
+	if err := cmp.Or(badName, badURL, noHome); err != nil {
+		return nil, err
+	}
+	server := launch.Server{URL: url, Key: cmp.Or(f.key, host.Env[launch.KeyVariable])}
+	connection, err := connect.Connect(ctx, connect.Options{URL: server.OpenAIURL(), Key: server.Key})
+	if errors.Is(err, llm.ErrUnreachable) {
+		return nil, fmt.Errorf("no server answers at %s; start one with tcserve --model FILE.gguf, or give its --url", url)
+	} else if err != nil {
+		return nil, err
+	}
+	server.Window = connection.Model.Window
+	return client.Plan(server, host, args)
+}
