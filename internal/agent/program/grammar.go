@@ -43,9 +43,9 @@ var Grammar = sync.OnceValue(func() string {
 // so it follows the reserved words letter by letter.
 func nameAfter(start string) string {
 	var choices []string
-	free := "A-Z_"
+	free := []rune("A-Z_")
 	if start != "" {
-		free += "0-9"
+		free = append(free, '0', '-', '9')
 	}
 	for letter := 'a'; letter <= 'z'; letter++ {
 		longer := start + string(letter)
@@ -54,10 +54,10 @@ func nameAfter(start string) string {
 		case slices.ContainsFunc(slices.Concat(reserved, reservedStarts), func(word string) bool { return strings.HasPrefix(word, longer) }):
 			choices = append(choices, fmt.Sprintf(`"%c" %s`, letter, nameAfter(longer)))
 		default:
-			free += string(letter)
+			free = append(free, letter)
 		}
 	}
-	expression := "(" + strings.Join(append(choices, "["+free+"] rest"), " | ") + ")"
+	expression := "(" + strings.Join(append(choices, "["+string(free)+"] rest"), " | ") + ")"
 	if start != "" && !isReserved(start) {
 		expression += "?"
 	}

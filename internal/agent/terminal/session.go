@@ -91,20 +91,20 @@ func editedLines(editor *liner.State) lineReader {
 
 // readInput joins continued lines. A read cannot be cancelled, so one that outlasts the context is abandoned.
 func readInput(ctx context.Context, read lineReader) (string, error) {
-	var input string
+	var input strings.Builder
 	done := make(chan error, 1)
 	go func() {
 		line, err := read("> ")
 		for err == nil && strings.HasSuffix(line, `\`) {
-			input += strings.TrimSuffix(line, `\`) + "\n"
+			input.WriteString(strings.TrimSuffix(line, `\`) + "\n")
 			line, err = read("  ")
 		}
-		input += line
+		input.WriteString(line)
 		done <- err
 	}()
 	select {
 	case err := <-done:
-		return strings.TrimSpace(input), err
+		return strings.TrimSpace(input.String()), err
 	case <-ctx.Done():
 		return "", ErrInterrupted
 	}

@@ -195,7 +195,7 @@ func (s *scanner) read(path string) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	defer unix.Close(fd) //nolint:errcheck // Nothing was written.
+	defer unix.Close(fd)
 	s.content.Reset()
 	if _, err := s.content.ReadFrom(io.LimitReader(descriptor(fd), maxFileBytes+1)); err != nil {
 		return nil, err

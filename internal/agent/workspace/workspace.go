@@ -39,16 +39,17 @@ func (w *Workspace) Forget() { clear(w.ledger) }
 // garble, and which would keep sessions from sharing a cached prompt.
 func (w *Workspace) Prompt() string {
 	system := map[string]string{"darwin": "macOS", "linux": "Linux"}[runtime.GOOS]
-	return fmt.Sprintf(`You are an assistant in the user's terminal, on %s. You can use their files and run commands through tools.
-Do the work with tools yourself, and never guess what a file holds or a command prints. Paths are relative to the current directory.
-When the results show that the task is done, answer briefly, in the user's language.`, system)
+	return fmt.Sprintf(`You work in the user's current directory, on %s. Use tools to do the task yourself, and never guess what a file holds or a command prints.
+Write paths as the user does, such as notes.txt, and "." for this directory.
+If the task has several steps, make a call for each: to create a script and run it, call write_file and then run_shell.
+When the task is done, answer the user's question in their language, with the names and numbers from the results. Do not describe the tools.`, system)
 }
 
 // Tools returns the built-in tools.
 func (w *Workspace) Tools() []tool.Tool {
 	return []tool.Tool{
 		{Prepare: w.prepareShell, Tool: declare("run_shell",
-			"Run a shell command and return its output. Use it to run programs, to move or delete files, and for facts about this computer.",
+			"Run a shell command: to run a program, to rename, copy or delete files, to count lines, or to get the date or facts about this computer.",
 			`"command": {"type": "string"}`, `"command"`)},
 		{Prepare: w.prepareRead, ReadOnly: true, Tool: declare("read_file",
 			"Return the text of a file.",
@@ -62,12 +63,12 @@ func (w *Workspace) Tools() []tool.Tool {
 			"Change part of a file: replace old_text, which must occur exactly once, with new_text.",
 			`"path": {"type": "string"}, "old_text": {"type": "string"}, "new_text": {"type": "string"}`, `"path", "old_text", "new_text"`)},
 		{Prepare: w.prepareList, ReadOnly: true, Lines: true, Tool: declare("list_directory",
-			`List the names in a directory. The current one is ".".`,
-			`"path": {"type": "string"}`, `"path"`)},
+			"List the files in a directory.",
+			`"path": {"type": "string", "description": "Use . for this directory"}`, `"path"`)},
 		{Prepare: w.prepareSearch, ReadOnly: true, Lines: true, Tool: declare("search_files",
 			"Find which files contain some text. Returns path:line:text for each match.",
 			`"pattern": {"type": "string", "description": "Text or regular expression; empty to list the files"},
-			"path": {"type": "string", "description": "Directory to search"},
+			"path": {"type": "string", "description": "Use . for this directory"},
 			"glob": {"type": "string", "description": "File names to search, such as *.py"}`, `"pattern"`)},
 	}
 }

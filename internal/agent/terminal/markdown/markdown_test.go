@@ -41,10 +41,11 @@ func TestAnyTextIsSafeAndFits(t *testing.T) {
 	ours := regexp.MustCompile("\x1b\\[(1|2|3|36)?m")
 	rng := rand.New(rand.NewPCG(1, 2))
 	for range 2000 {
-		source := ""
+		var text strings.Builder
 		for range 30 {
-			source += pieces[rng.IntN(len(pieces))]
+			text.WriteString(pieces[rng.IntN(len(pieces))])
 		}
+		source := text.String()
 		for _, line := range Render(source, 20, true) {
 			if ansi.StringWidth(line) > 20 || strings.ContainsAny(ours.ReplaceAllString(line, ""), "\x1b\r\n\t\u202e") {
 				t.Fatalf("%q has the line %q", source, line)
