@@ -11,7 +11,7 @@ var lfm = &Format{
 
 // pythonic is the same list with no markers.
 var pythonic = &Format{
-	names: []string{"pythonic"},
+	names: []string{"pythonic", "llama4_pythonic"},
 	open:  lit("["), follow: lit("("), next: comma, close: lit("]"),
 	arguments: keywordArguments{},
 }

@@ -15,6 +15,7 @@ const sayNow = `say{"text":"hi"}; now{};`
 var familyCases = map[*Format][][2]string{
 	hermes: {
 		{"Sure.\n<tool_call>\n{\"name\": \"say\", \"arguments\": {\"text\": \"hi\"}}\n</tool_call>\n<tool_call>{\"name\":\"now\",\"arguments\":{}}</tool_call>", "text(Sure.) " + sayNow},
+		{`<tool_call>{"name": "say", "arguments": {"text": "hi"}} <tool_call>{"name": "now", "arguments": {}}`, sayNow},
 		{"<tool_call>\n{\"name\": \"nap\"", `!ap"$`},
 	},
 	qwenTags: {

@@ -76,6 +76,8 @@ func TestTagValues(t *testing.T) {
 		{"dropped closer_R10", opening("say", "text") + "a\n</function>\n</tool_call>", `say{"text":"a"};`},
 		{"closer on the value's line_R10", opening("say", "text") + "a</parameter>\n</function>\n</tool_call>", `say{"text":"a"};`},
 		{"dropped end_R10", opening("say", "text") + "a\n</parameter>\n</tool_call>\n", `say{"text":"a"};`},
+		{"turn ends after the closer_R10", opening("say", "text") + "a\n</parameter>", `say{"text":"a"};`},
+		{"dropped closer and outer tag_R10", opening("say", "text") + "a\n</function>", `say{"text":"a"};`},
 		{"dropped closer and argument", opening("write", "text") + "a\n</function>\n</tool_call>", "!$"},
 		{"early end is refused", opening("write", "text") + "a" + callEnd, "!/tool_call>$"},
 		{"early end is repaired", opening("write", "text") + "a\n</parameter>\n</function>\n<parameter=path>\np" + callEnd, `write{"text":"a","path":"p"};`},

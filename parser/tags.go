@@ -26,7 +26,7 @@ type tags struct {
 	closed    pattern // From a value to the next tag. The closer may be doubled.
 	separator pattern // The same, and perhaps an end that came before a required argument.
 	finish    pattern // From the last value through end, with a way out if no key is left.
-	dropped   pattern // From the last value to the end of the turn, with one closing tag missing.
+	dropped   pattern // From the last value to the end of the turn, with closing tags missing.
 	lastTags  pattern // What the parser skips then.
 	valueEnd  *stop
 	raw       grammar.Expr // Text in which no value would end.
@@ -48,12 +48,9 @@ func (t tags) bind(c controls, f *Format) notation {
 	t.finish = seq(t.closed, rarely(t.keyOpen), t.end)
 
 	outer := strings.TrimLeft(f.tail.written(0)+f.close.written(0), whitespace)
-	last := seq(space, lit(outer), space, endOfTurn)
+	last := seq(space, usually(seq(lit(outer), space)), endOfTurn)
 	noCloser := seq(lit("\n"), t.end, last)
-	t.dropped = noCloser
-	if outer != "" {
-		t.dropped = alt(t.dropped, seq(pad, t.closer, last))
-	}
+	t.dropped = alt(noCloser, seq(pad, t.closer, last))
 	// To the grammar, a closer on the value's own line is part of the value.
 	t.lastTags = alt(t.dropped, seq(t.closer, noCloser))
 	proper := seq(t.closed, alt(t.keyOpen, t.end))
