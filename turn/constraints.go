@@ -47,8 +47,12 @@ func (p *Planner) compileConstraints(r *chat.Request, protocol *parser.Protocol)
 func callableTools(r *chat.Request) (map[string]bool, error) {
 	callable := map[string]bool{}
 	for i, tool := range r.Tools {
-		if _, repeated := callable[tool.Name]; repeated || tool.Name == "" {
-			return nil, chat.Invalidf(fmt.Sprintf("tools[%d].function.name", i), "each tool needs a name of its own, and %q is not one", tool.Name)
+		field := fmt.Sprintf("tools[%d].function.name", i)
+		if tool.Name == "" {
+			return nil, chat.Invalidf(field, "must not be empty")
+		}
+		if _, repeated := callable[tool.Name]; repeated {
+			return nil, chat.Invalidf(field, "%q is a duplicate: each tool needs a name of its own", tool.Name)
 		}
 		callable[tool.Name] = len(r.ToolChoice.Names) == 0
 	}
@@ -95,6 +99,16 @@ func compileSchema(doc chat.JSON, o schema.Options) (*schema.Schema, error) {
 	return s, err
 }
 
+// compileAnswerSchema keeps the value constraints of a sound schema even without strict, as other
+// servers do: a program reads the answer, and cannot tell the model to try again as a tool can.
+func compileAnswerSchema(answer chat.Answer) (*schema.Schema, error) {
+	s, err := schema.Compile(answer.Schema, schema.Options{Strict: true})
+	if err != nil && !answer.Strict {
+		return compileSchema(answer.Schema, schema.Options{})
+	}
+	return s, err
+}
+
 func (p *Planner) compileAnswer(c *constraints, answer chat.Answer) (err error) {
 	switch {
 	case answer.Grammar != "":
@@ -106,7 +120,7 @@ func (p *Planner) compileAnswer(c *constraints, answer chat.Answer) (err error) 
 		}
 	case !answer.Schema.IsZero():
 		s, err := p.schemas.get(schemaKey{text: answer.Schema.String(), strict: answer.Strict}, func() (compiled, error) {
-			s, err := compileSchema(answer.Schema, schema.Options{Strict: answer.Strict})
+			s, err := compileAnswerSchema(answer)
 			return compiled{Schema: s}, err
 		})
 		if err != nil {

@@ -97,7 +97,7 @@ func TestRefusalsNameTheField(t *testing.T) {
 		request     chat.Request
 	}{
 		{"tools[1].function.name", "weather", chat.Request{Tools: []chat.Tool{weather, weather}}},
-		{"tools[0].function.name", "name", chat.Request{Tools: []chat.Tool{{}}}},
+		{"tools[0].function.name", "empty", chat.Request{Tools: []chat.Tool{{}}}},
 		{"tools[0].function.parameters", `"f": #/properties/a`, chat.Request{Tools: []chat.Tool{{Name: "f", Parameters: dangling, Strict: true}}}},
 		{"tools[0].format", `"f"`, chat.Request{Tools: []chat.Tool{{Name: "f", Input: &chat.InputGrammar{Source: "start: ("}}}}},
 		{"tool_choice", "other", chat.Request{Tools: []chat.Tool{weather}, ToolChoice: chat.ToolChoice{Names: []string{"other"}}}},

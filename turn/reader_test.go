@@ -98,6 +98,19 @@ func TestInexactStrictOutputIsCheckedBeforeDelivery(t *testing.T) {
 	}
 }
 
+func TestAnswerKeepsItsValueConstraintsWithoutStrict(t *testing.T) {
+	p := newPlanner(t, config(thinker))
+	for doc, want := range map[string]string{
+		`{"type": "string", "pattern": "^abc$"}`:          `bc"`,
+		`{"enum": ["abd"], "not": {"$ref": "#/nowhere"}}`: `bd"`,
+	} {
+		r := chat.Request{Messages: []chat.Message{user("Hi"), assistant(`"a`)}, Answer: chat.Answer{Schema: chat.MustParseJSON(doc)}}
+		if got := prepare(t, p, r).NewMatcher().Forced(); got != want {
+			t.Errorf("%s: forced %q, want %q", doc, got, want)
+		}
+	}
+}
+
 func TestThoughtCloserLeadsToTheAnswer_R13(t *testing.T) {
 	turn := prepare(t, newPlanner(t, config(thinker)), ask(user("Hi")))
 	reply, _, _ := play(t, turn, "Hm"+spell(words.Vocab, turn.NewReader().ThoughtCloser())+"Yes", false)
