@@ -15,8 +15,9 @@ const (
 	clock    = `([01]\d|2[0-3]):[0-5]\d`
 	time     = clock + `:[0-5]\d(\.\d{1,12})?([Zz]|[+-]` + clock + `)`
 
-	amount   = `\d{1,9}`
-	hours    = `T(` + amount + `H(` + amount + `M(` + amount + `S)?)?|` + amount + `M(` + amount + `S)?|` + amount + `S)`
+	amount   = `\d{1,5}` // More would overflow the types that durations are read into.
+	seconds  = `\d{1,9}S`
+	hours    = `T(` + amount + `H(` + amount + `M(` + seconds + `)?)?|` + amount + `M(` + seconds + `)?|` + seconds + `)`
 	days     = `(` + amount + `Y(` + amount + `M(` + amount + `D)?)?|` + amount + `M(` + amount + `D)?|` + amount + `D)`
 	duration = `P(` + days + `(` + hours + `)?|` + hours + `|` + amount + `W)`
 )
