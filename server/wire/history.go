@@ -94,24 +94,32 @@ func (h *History) Required(list Field) []chat.Message {
 	return h.Messages()
 }
 
-// Content reads a string, or an array whose parts read turns into text. Parts are joined with
-// a newline, so that one part reads the same as a plain string.
+// Content reads a string, or an array whose parts read turns into text. A newline goes between
+// parts that would otherwise run together.
 func Content(content Field, read func(part Field) string) string {
 	switch content.Kind() {
 	case chat.Absent, chat.String:
 		return content.Text()
 	case chat.Array:
-		var texts []string
+		var whole strings.Builder
 		for part := range content.Items() {
-			if text := read(part); text != "" {
-				texts = append(texts, text)
+			text := read(part)
+			if runTogether(whole.String(), text) {
+				whole.WriteByte('\n')
 			}
+			whole.WriteString(text)
 		}
-		return strings.Join(texts, "\n")
+		return whole.String()
 	default:
 		content.Expected("a string or an array of parts")
 		return ""
 	}
+}
+
+// runTogether reports whether two texts would meet with no whitespace between them.
+func runTogether(a, b string) bool {
+	const blanks = " \t\r\n"
+	return a != "" && b != "" && !strings.ContainsAny(a[len(a)-1:]+b[:1], blanks)
 }
 
 var openAIMedia = map[string]string{

@@ -57,7 +57,6 @@ func Carried(carrier Field) string {
 // errandAnswers lists the properties of the answers that agents ask for when they name a
 // conversation or choose a model for it.
 var errandAnswers = [][]string{
-	{"title"},
 	{"isNewTopic", "title"},
 	{"model_choice", "reasoning"},
 	{"complexity_reasoning", "complexity_score"},
@@ -70,12 +69,16 @@ func isErrand(r *chat.Request) bool {
 	if len(r.Tools) > 0 || len(r.Messages) == 0 {
 		return false
 	}
-	if first := r.Messages[0]; first.Role != chat.User && strings.HasPrefix(first.Text, "You are a title generator.") {
+	instructed := r.Messages[0].Role != chat.User
+	if instructed && strings.HasPrefix(r.Messages[0].Text, "You are a title generator.") {
 		return true
 	}
 	var names []string
 	for _, property := range r.Answer.Schema.Get("properties").Members() {
 		names = append(names, property.Key)
+	}
+	if slices.Equal(names, []string{"title"}) {
+		return instructed // Anyone may ask for a title, but an agent always sends instructions.
 	}
 	slices.Sort(names)
 	return slices.ContainsFunc(errandAnswers, func(known []string) bool { return slices.Equal(known, names) })
