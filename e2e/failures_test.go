@@ -179,6 +179,7 @@ func TestBadStartGetsOneLine(t *testing.T) {
 		{"cut in the header", file(content[:1000]), "m.gguf.*(cut|incomplete)"},
 		{"cut in the weights", file(content[:len(content)-1000]), "m.gguf.*(cut|incomplete)"},
 		{"port in use", []string{"--model", model, "--port", port}, port + ".*in use"},
+		{"unknown flag", []string{"--jinja", "--model", model}, "unknown flag: --jinja"},
 		{"broken template R26", []string{"--model", model, "--chat-template-file", writeFile(t, "t.jinja", "a\n{{ b[ }}")}, "line 2"},
 	} {
 		t.Run(c.name, func(t *testing.T) {
