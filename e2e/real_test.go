@@ -41,6 +41,6 @@ func TestRoundTripOnRealWeights(t *testing.T) {
 	second, err := s.client.Chat.Completions.New(t.Context(), params)
 	must(t, err)
 	if got := newReply(t, second, ""); !strings.Contains(got.Text, "21") || got.Usage.Cached < first.Usage.PromptTokens {
-		t.Errorf("got %s", second.RawJSON())
+		t.Errorf("got %s\n%s", second.RawJSON(), s.log())
 	}
 }
