@@ -75,12 +75,27 @@ func (c *conversation) addAssistant(content wire.Field) {
 		case "thinking": // Some clients trim the text.
 			piece.Reasoning = cmp.Or(wire.Carried(block.Get("signature")), block.Get("thinking").Text())
 		case "tool_use":
-			piece.Calls = []chat.Call{wire.PastCall(block.Get("id").Text(), block.Get("name"), block.Get("input"))}
+			piece.Calls = []chat.Call{readCall(block)}
 		default:
 			piece.Text = c.readBlock(block)
 		}
 		c.history.Extend(piece, "\n")
 	}
+}
+
+// readCall undoes what Claude Code does to an edit. It puts replace_all first, and adds it if the
+// model left it out, so the whole edit would be computed again as part of the next prompt.
+func readCall(block wire.Field) chat.Call {
+	input := block.Get("input")
+	call := wire.PastCall(block.Get("id").Text(), block.Get("name"), input)
+	if members := input.JSON().Members(); call.Name == "Edit" && len(members) > 1 && members[0].Key == "replace_all" {
+		written := chat.NewObject(members[1:]...)
+		if all := members[0]; all.Value.String() != "false" {
+			written = written.With(all.Key, all.Value)
+		}
+		call.Arguments = written.String()
+	}
+	return call
 }
 
 func typeOf(block wire.Field) string {
