@@ -18,11 +18,7 @@ const (
 // addDictated adds the tokens that need no sampling.
 func (w *Writer) addDictated() {
 	if !w.done && w.reader.Phase() == turn.Thinking && (w.thought >= w.turn.ThoughtBudget || w.loops.stuck) {
-		// In the middle of a character the closer is refused, and offered again after the next token.
-		if closer := w.reader.ThoughtCloser(); w.allows(closer) {
-			w.loops = loopDetector{}
-			w.force(closer)
-		}
+		w.closeThought()
 	}
 	// A forced token has no logits to report.
 	if !w.done && !w.options.Logprobs {

@@ -46,6 +46,8 @@ type Writer struct {
 	thought  int
 	forced   int
 	answered bool // Whether any of the answer has been delivered.
+	// owesAnswer is set from when a thought was closed for the model until it has said something.
+	owesAnswer bool
 
 	done bool
 	last chat.Event
@@ -108,13 +110,20 @@ func (w *Writer) advance(step func()) (tokens []vocab.Token, done bool) {
 }
 
 func (w *Writer) sample(logits []float32) {
+	if w.owesAnswer = w.owesAnswer && !w.answered && w.reader.Phase() != turn.Calling; w.owesAnswer {
+		w.discourageEnding(logits)
+	}
 	// A penalty would steer a call's arguments away from the text that they have to copy.
-	t, err := w.sampler.Sample(logits, w.matcher, w.reader.Phase() != turn.Calling)
+	t, err := w.sampler.Sample(logits, endingThoughts{w.matcher, w}, w.reader.Phase() != turn.Calling)
 	if w.matcher.Err() != nil {
 		err = chat.Invalidf("grammar", "%v", w.matcher.Err())
 	}
 	if err != nil {
 		w.fail(err)
+		return
+	}
+	if w.endsThought(t) {
+		w.closeThought()
 		return
 	}
 	w.add(t, logits)

@@ -131,3 +131,11 @@ func TestLongRunsThatEndAreNoLoop(t *testing.T) {
 		t.Error("three runs of a thousand count as being stuck")
 	}
 }
+
+func TestEndingTheTurnInAThoughtClosesItAndGetsAnAnswer_R13(t *testing.T) {
+	// The second end is refused too, and the likeliest other token, which is the first, is taken.
+	got := write(t, chat.Request{}, "hello<|end|><|end|> world<|end|>")
+	if m := got.Message(); m.Reasoning != "hello" || m.Text != "\x00 world" || got.Finish != chat.FinishStop {
+		t.Errorf("got %+v, finish %v", m, got.Finish)
+	}
+}
