@@ -1,7 +1,7 @@
 version: "2"
 
 run:
-  build-tags: [scripted]
+  build-tags: [scripted, clients]
 
 issues:
   max-issues-per-linter: 0

@@ -5,13 +5,16 @@ SHELL := /bin/bash
 # Starts a command that links against llama.cpp, which is installed first if need be.
 WITH_LLAMA = exports=$$(scripts/env) && eval "$$exports" &&
 
-.PHONY: build test lint demo bench maskbench env clean
+.PHONY: build test test-clients lint demo bench maskbench env clean
 
 build:
 	@$(WITH_LLAMA) go build -o bin/tcserve ./cmd/tcserve
 
 test:
 	@$(WITH_LLAMA) scripts/test
+
+test-clients:
+	@$(WITH_LLAMA) scripts/test-clients $(CLIENTS)
 
 lint:
 	@$(WITH_LLAMA) scripts/lint
