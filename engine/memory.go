@@ -98,6 +98,7 @@ func (m *Model) measureHere(threads int) (modelSizes, error) {
 		return modelSizes{}, err
 	}
 	defer ctx.Close()
+	blank, blankErr := ctx.Save(0, true)
 	if err := ctx.Process([]llama.Span{{Tokens: []int32{0}, Outputs: 1}}); err != nil {
 		return modelSizes{}, err
 	}
@@ -106,7 +107,7 @@ func (m *Model) measureHere(threads int) (modelSizes, error) {
 
 	layers := m.layers()
 	// Some models have partial state of a kind that llama.cpp does not name. It cannot be cut back.
-	layers.Recurrent = layers.Recurrent || !layers.Sliding && len(partial) != len(whole)
+	layers.Recurrent = layers.Recurrent || !layers.Sliding && len(partial) != len(blank) && len(partial) != len(whole)
 
 	sizes := modelSizes{weights: m.llama.Size(), perToken: int64(len(whole)), trainedWindow: m.llama.TrainedWindow(), layers: layers}
 	if layers.NeedSnapshots() {
@@ -115,5 +116,5 @@ func (m *Model) measureHere(threads int) (modelSizes, error) {
 			sizes.perSlot *= int64(m.llama.SlidingWindow() + scheduler.Batch/2)
 		}
 	}
-	return sizes, errors.Join(wholeErr, partialErr)
+	return sizes, errors.Join(blankErr, wholeErr, partialErr)
 }

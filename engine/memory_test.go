@@ -1,6 +1,11 @@
 package engine
 
-import "testing"
+import (
+	"testing"
+
+	"tcserve/engine/scheduler"
+	"tcserve/internal/testmodel"
+)
 
 func TestPlanMemory(t *testing.T) {
 	// Qwen3.5's published sizes, at Q4_K_M.
@@ -33,6 +38,17 @@ func TestPlanMemory(t *testing.T) {
 		t.Logf("%s: window %d, cache %.1f GiB, total %.1f GiB", c.name, plan.Window, float64(plan.Cache)/gib, float64(plan.Total())/gib)
 		if safe := plan.Total() <= plan.Allowed; plan.Window != c.wantWindow || safe != c.wantSafe || plan.Cache < minCacheBytes {
 			t.Errorf("%s: got %+v, safe %t; want a window of %d, safe %t", c.name, plan, safe, c.wantWindow, c.wantSafe)
+		}
+	}
+}
+
+func TestMeasureFindsEachShapesLayers(t *testing.T) {
+	for shape, want := range map[testmodel.Shape]scheduler.Layers{
+		testmodel.Attention: {}, testmodel.Hybrid: {Recurrent: true}, testmodel.Sliding: {Sliding: true},
+	} {
+		sizes, err := newRig(t, shape).model.measure(1)
+		if err != nil || sizes.layers != want || sizes.perToken <= 0 || (sizes.perSlot > 0) != want.NeedSnapshots() {
+			t.Errorf("%v: got %+v, %v; want %+v", shape, sizes, err, want)
 		}
 	}
 }

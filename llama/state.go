@@ -18,7 +18,7 @@ func (c *Context) Truncate(sequence, length int) {
 }
 
 // Save returns a copy of a sequence's state: all of it, or with partial set only that of its
-// recurrent or sliding-window layers. A model with neither ignores partial.
+// recurrent or sliding-window layers.
 func (c *Context) Save(sequence int, partial bool) ([]byte, error) {
 	forgetErrors()
 	id, flags := C.llama_seq_id(sequence), stateFlags(partial)
