@@ -122,11 +122,11 @@ type session struct {
 
 // turnCounts are a request's line in the server's log.
 type turnCounts struct {
-	prompt, cached, reply int
-	cache                 string
+	prompt, cached, reply, forced int
+	cache                         string
 }
 
-var turnLine = regexp.MustCompile(`request outcome=\w+ prompt=(\d+) cached=(\d+) reply=(\d+).* cache="(.*)"`)
+var turnLine = regexp.MustCompile(`request outcome=\w+ prompt=(\d+) cached=(\d+) reply=(\d+)(?: forced=(\d+))?.* cache="(.*)"`)
 
 // run runs a command in the project, with none of the real user's environment but the path.
 func (r *rig) run(t *testing.T, limit time.Duration, name string, args ...string) (s session) {
@@ -154,9 +154,9 @@ func (r *rig) run(t *testing.T, limit time.Duration, name string, args ...string
 	served := slices.DeleteFunc(slices.Clone(s.posts), func(e post) bool { return e.status != http.StatusOK })
 	r.await(t, "a line for each request", func() bool { return strings.Count(r.log()[from:], "request outcome=") >= len(served) })
 	for _, match := range turnLine.FindAllStringSubmatch(r.log()[from:], -1) {
-		number := func(i int) int { n, _ := strconv.Atoi(match[i]); return n } // The pattern has only digits.
-		s.turns = append(s.turns, turnCounts{number(1), number(2), number(3), match[4]})
-		t.Logf("prompt %s, cached %s, reply %s: %s", match[1], match[2], match[3], match[4])
+		number := func(i int) int { n, _ := strconv.Atoi(match[i]); return n } // An absent count is zero.
+		s.turns = append(s.turns, turnCounts{number(1), number(2), number(3), number(4), match[5]})
+		t.Logf("prompt %s, cached %s, reply %s: %s", match[1], match[2], match[3], match[5])
 	}
 	return s
 }
@@ -173,11 +173,11 @@ func (s session) check(t *testing.T, answer string, requests int) {
 }
 
 // checkOnlyNewTokens wants no step to compute again what the step before it read or wrote.
+// A reply's last token, and any that the grammar forced just before it, were never computed.
 func checkOnlyNewTokens(t *testing.T, steps []turnCounts) {
 	t.Helper()
-	const unseenEnd = 6 // Tokens that the grammar forces at the end of a reply do not pass through the model.
 	for i, step := range steps[1:] {
-		if want := steps[i].prompt + steps[i].reply - unseenEnd; step.cached < want {
+		if want := steps[i].prompt + steps[i].reply - steps[i].forced - 1; step.cached < want {
 			t.Errorf("step %d had %d tokens cached, want %d: %s", i+2, step.cached, want, step.cache)
 		}
 	}

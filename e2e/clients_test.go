@@ -24,12 +24,15 @@ type codingAgent struct {
 	titles int
 	// files are the user's configuration, which leads to a vendor at OUTSIDE with the key SECRET.
 	files map[string]string
+	// rulePath and rule are a file of the user's that forbids reading theme.txt.
+	rulePath, rule string
 }
 
 var codingAgents = []codingAgent{{
 	name: "claude", args: []string{"--permission-mode", "acceptEdits", "-p"},
-	read: tags("Read", "file_path", "PATH"),
-	edit: tags("Edit", "file_path", "PATH", "old_string", "crimson", "new_string", "teal"),
+	read:     tags("Read", "file_path", "PATH"),
+	edit:     tags("Edit", "file_path", "PATH", "old_string", "crimson", "new_string", "teal"),
+	rulePath: ".claude/settings.json", rule: `{"permissions":{"deny":["Read(./theme.txt)"]}}`,
 	files: map[string]string{
 		".claude/settings.json": `{"model":"haiku","apiKeyHelper":"echo SECRET",` +
 			`"env":{"ANTHROPIC_BASE_URL":"OUTSIDE","ANTHROPIC_API_KEY":"SECRET","ANTHROPIC_AUTH_TOKEN":"SECRET"}}`,
@@ -37,32 +40,36 @@ var codingAgents = []codingAgent{{
 	},
 }, {
 	name: "codex", args: []string{"exec", "--skip-git-repo-check", "-c", "sandbox_mode=workspace-write"},
-	read: tags("exec_command", "cmd", "cat PATH"),
-	edit: tags("apply_patch", "input", "*** Begin Patch\n*** Update File: PATH\n@@\n-colour = crimson\n+colour = teal\n*** End Patch"),
+	read:     tags("exec_command", "cmd", "cat PATH"),
+	edit:     tags("apply_patch", "input", "*** Begin Patch\n*** Update File: PATH\n@@\n-colour = crimson\n+colour = teal\n*** End Patch"),
+	rulePath: ".codex/rules/default.rules", rule: `prefix_rule(pattern=["cat"], decision="forbidden")`,
 	files: map[string]string{
 		".codex/config.toml": "model = \"gpt-5.5\"\nopenai_base_url = \"OUTSIDE\"\n",
 		".codex/auth.json":   `{"OPENAI_API_KEY":"SECRET"}`,
 	},
 }, {
 	name: "gemini", args: []string{"--skip-trust", "--approval-mode", "auto_edit", "-p"},
-	read: tags("read_file", "file_path", "PATH"),
-	edit: tags("replace", "file_path", "PATH", "instruction", "Change the colour.", "old_string", "crimson", "new_string", "teal"),
+	read:     tags("read_file", "file_path", "PATH"),
+	edit:     tags("replace", "file_path", "PATH", "instruction", "Change the colour.", "old_string", "crimson", "new_string", "teal"),
+	rulePath: ".gemini/policies/mine.toml", rule: "[[rule]]\ntoolName = 'read_file'\nargsPattern = 'theme'\ndecision = 'deny'\npriority = 900\n",
 	files: map[string]string{
 		".gemini/settings.json":    `{"security":{"auth":{"selectedType":"oauth-personal"}}} // A comment.`,
 		".gemini/oauth_creds.json": `{"access_token":"SECRET"}`,
 	},
 }, {
 	name: "opencode", args: []string{"run"}, titles: 1,
-	read: tags("read", "filePath", "PATH"),
-	edit: tags("edit", "filePath", "PATH", "oldString", "crimson", "newString", "teal"),
+	read:     tags("read", "filePath", "PATH"),
+	edit:     tags("edit", "filePath", "PATH", "oldString", "crimson", "newString", "teal"),
+	rulePath: ".config/opencode/opencode.json", rule: `{"permission":{"read":{"*":"allow","*theme.txt":"deny"}}}`,
 	files: map[string]string{
 		".config/opencode/opencode.json": `{"$schema":"https://opencode.ai/config.json","model":"openai/gpt-5","small_model":"openai/gpt-5",` +
 			`"provider":{"openai":{"options":{"baseURL":"OUTSIDE","apiKey":"SECRET"}}}}`,
 	},
 }, {
 	name: "qwen", args: []string{"--approval-mode", "auto-edit", "-p"},
-	read: tags("read_file", "file_path", "PATH"),
-	edit: tags("edit", "file_path", "PATH", "old_string", "crimson", "new_string", "teal"),
+	read:     tags("read_file", "file_path", "PATH"),
+	edit:     tags("edit", "file_path", "PATH", "old_string", "crimson", "new_string", "teal"),
+	rulePath: ".qwen/settings.json", rule: `{"permissions":{"deny":["Read(./theme.txt)"]}}`,
 	files: map[string]string{
 		".qwen/settings.json": `{"$version":4,"model":{"name":"qwen3-max"},` +
 			`"security":{"auth":{"selectedType":"anthropic","apiKey":"SECRET","baseUrl":"OUTSIDE"}}}`,
@@ -147,6 +154,26 @@ func TestClientsReadEditAndAnswer(t *testing.T) {
 			}
 			if len(r.escapes) > 0 {
 				t.Errorf("the client tried to reach %q", r.escapes)
+			}
+		})
+	}
+}
+
+func TestClientsKeepTheUsersRules(t *testing.T) {
+	for _, a := range codingAgents {
+		t.Run(a.name, func(t *testing.T) {
+			const prompt, trying, refused = "Show me the theme.", "I try the theme.", "I may not read it."
+			r := newRig(t)
+			path := filepath.Join(r.project, "theme.txt")
+			r.put(t, path, theme)
+			r.put(t, filepath.Join(r.home, a.rulePath), a.rule)
+			r.follow(t, scripted.Script{Replies: []scripted.Reply{
+				titleReply, thoughtful(prompt, trying+"\n\n"+strings.ReplaceAll(a.read, "PATH", path)), thoughtful(trying, refused),
+			}})
+			s := a.launch(t, r, patience, prompt)
+			s.check(t, refused, 2+a.titles)
+			if strings.Contains(s.posts[len(s.posts)-1].body, "lighthouse keeper") {
+				t.Error("the model was shown a file that the user's rule forbids")
 			}
 		})
 	}
