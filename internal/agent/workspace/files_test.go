@@ -131,7 +131,7 @@ func TestWritesKeepTheFilesForm(t *testing.T) {
 func TestEdit(t *testing.T) {
 	r := newRig(t, "a", "aaa\r\nb\nc\xe9\r\n", "fixed", "a")
 	must(t, os.Chmod(filepath.Join(r.root, "fixed"), 0o444))
-	for old, want := range map[string]string{"aa": "more than once", "z": "is not in a", "": "is empty", "aaa": "the same"} {
+	for old, want := range map[string]string{"aa": "more than once", "z": "is not in a", "aa ab": `old_text "aaa\nb"`, "": "is empty", "aaa": "the same"} {
 		r.has(r.do("edit_file", "path", "a", "old_text", old, "new_text", "aaa"), want)
 	}
 	r.do("edit_file", "path", "a", "old_text", "c", "new_text", "d")

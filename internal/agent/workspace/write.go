@@ -8,6 +8,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"syscall"
 
@@ -84,7 +85,7 @@ func (w *Workspace) prepareEdit(arguments chat.JSON) (tool.Action, error) {
 	case old == "":
 		return tool.Action{}, errors.New("old_text is empty; give the text to replace")
 	case start < 0:
-		return tool.Action{}, fmt.Errorf("old_text is not in %s; use read_file and copy it exactly", p.name)
+		return tool.Action{}, noMatch(p, text, old)
 	case strings.Contains(text[start+1:], old):
 		return tool.Action{}, fmt.Errorf("old_text is in %s more than once; include more of the lines around it", p.name)
 	}
@@ -93,6 +94,20 @@ func (w *Workspace) prepareEdit(arguments chat.JSON) (tool.Action, error) {
 		return tool.Action{}, errors.New("new_text is the same as old_text")
 	}
 	return w.action(change{place: p, before: d, after: after, known: seen.whole, done: "Edited"})
+}
+
+// noMatch quotes the file where only the spacing is wrong, which is the usual slip.
+func noMatch(p place, text, old string) error {
+	if len(old) <= excerptBytes {
+		var characters []string
+		for _, r := range strings.Join(strings.Fields(old), "") {
+			characters = append(characters, regexp.QuoteMeta(string(r)))
+		}
+		if near := regexp.MustCompile(strings.Join(characters, `\s{0,32}`)).FindString(text); near != "" {
+			return fmt.Errorf("the spacing is wrong. Call edit_file again now, with old_text %q", near)
+		}
+	}
+	return fmt.Errorf("old_text is not in %s; use read_file and copy it exactly", p.name)
 }
 
 func (w *Workspace) action(c change) (tool.Action, error) {
