@@ -57,6 +57,14 @@ func TestPromptsBranchAtTheirBoundaries(t *testing.T) {
 	})
 }
 
+func TestANewTaskAfterTheSameLongContextCostsLittle(t *testing.T) {
+	r := newRig(t, testmodel.Hybrid)
+	r.start()
+	opening := text(0, 2000)
+	r.ask(slices.Concat(opening, text(1, 30)), end, turn.Boundary{At: 300, Kind: turn.AfterSystem}, turn.Boundary{At: 2028, Kind: turn.Kept})
+	wantComputed(t, "a second session", r.ask(slices.Concat(opening, text(2, 30)), end), 194)
+}
+
 func TestRequestsThatArriveTogetherShareOnePrefill(t *testing.T) {
 	forEachShape(t, func(t *testing.T, r *rig) {
 		r.watch(func([]scheduler.Span) error {

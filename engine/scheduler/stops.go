@@ -43,6 +43,10 @@ func (q *sequence) planStops(match cache.Match) {
 			likely, preamble = append(likely, stop{b.At, cache.Anchor}), b.At
 		case turn.Kept:
 			likely = append(likely, stop{b.At, cache.Anchor})
+			// Clients put pages of context before the user's own few words.
+			if b.At-max(q.computed, preamble) >= historyStride/2 {
+				likely = append(likely, stop{b.At - projectTails[0], cache.Anchor})
+			}
 		case turn.BeforeReply:
 			likely = append(likely, stop{b.At, cache.Passing})
 		case turn.AfterMessage:
