@@ -13,9 +13,13 @@ import (
 // The sizes of the throughput trials, in tokens.
 const (
 	prefillLength = 512
-	shortReply    = 32 // Past the fixed opening of a call.
-	longReply     = 160
+	callOpening   = 32 // Past the fixed opening of a call.
+	timedReply    = 48
 )
+
+// decodeRounds is how many decode trials run for each of prefill. Many short pairs follow the
+// machine's drift better than a few long ones.
+const decodeRounds = 5
 
 // A trial measures tokens a second once.
 type trial struct {
@@ -32,8 +36,8 @@ func (o options) throughput(ctx context.Context, w io.Writer, theirs, ours *serv
 		}
 		defer s.stop()
 	}
-	fmt.Fprintf(w, "\nTokens a second, medians of %d\n\n| A | | B | | B / A | Range of B / A |\n|---|--:|---|--:|--:|--:|\n", o.repeats)
-	for _, pair := range [][2]trial{
+	fmt.Fprintf(w, "\nTokens a second, medians\n\n| A | | B | | B / A | Its quartiles | Pairs |\n|---|--:|---|--:|--:|--:|--:|\n")
+	for i, pair := range [][2]trial{
 		{{"Prefill, llama-server", theirs.prefillRate}, {"tcserve", ours.prefillRate}},
 		{{"Decode, llama-server", theirs.decodeRate("")}, {"tcserve", ours.decodeRate("")}},
 		{{"tcserve, free text", ours.decodeRate("none")}, {"a strict call", ours.decodeRate("required")}},
@@ -41,7 +45,11 @@ func (o options) throughput(ctx context.Context, w io.Writer, theirs, ours *serv
 		var rates [2][]float64
 		var ratios []float64
 		log.Print(pair[0].name, " against ", pair[1].name)
-		for round := range o.repeats + 1 {
+		rounds := o.repeats
+		if i > 0 {
+			rounds *= decodeRounds
+		}
+		for round := range rounds + 1 {
 			for _, side := range []int{round % 2, 1 - round%2} {
 				rate, err := pair[side].measure(ctx, writer{rand.New(rand.NewPCG(o.seed, uint64(round))), 1})
 				if err != nil {
@@ -51,9 +59,9 @@ func (o options) throughput(ctx context.Context, w io.Writer, theirs, ours *serv
 			}
 			ratios = append(ratios, rates[1][round]/rates[0][round])
 		}
-		ratios = ratios[1:] // The first round warms up.
-		fmt.Fprintf(w, "| %s | %.1f | %s | %.1f | %.3f | %.3f to %.3f |\n", pair[0].name, median(rates[0][1:]),
-			pair[1].name, median(rates[1][1:]), median(ratios), slices.Min(ratios), slices.Max(ratios))
+		ratios = slices.Sorted(slices.Values(ratios[1:])) // The first round warms up.
+		fmt.Fprintf(w, "| %s | %.1f | %s | %.1f | %.3f | %.3f to %.3f | %d |\n", pair[0].name, median(rates[0][1:]),
+			pair[1].name, median(rates[1][1:]), median(ratios), ratios[rounds/4], ratios[rounds-1-rounds/4], rounds)
 	}
 	return nil
 }
@@ -88,10 +96,12 @@ var storyTool = tool{"function", function{Name: "save_story", Description: "Save
 // out a request's fixed costs, and the forced tokens that open a call. With a tool choice, a tool is offered.
 func (s *server) decodeRate(toolChoice string) func(context.Context, writer) (float64, error) {
 	return func(ctx context.Context, w writer) (float64, error) {
-		r := ask(w.fill("Write a very long story about a {adjective} {noun}, in ten chapters."))
+		r := ask("Write a very long story about a red fox, in ten chapters.")
+		shortReply := 1
 		if toolChoice != "" {
-			r.Tools, r.ToolChoice = []tool{storyTool}, toolChoice
+			r.Tools, r.ToolChoice, shortReply = []tool{storyTool}, toolChoice, callOpening
 		}
+		longReply := shortReply + timedReply
 		for range 20 {
 			var used [3]usage
 			var seconds [3]float64
@@ -104,7 +114,7 @@ func (s *server) decodeRate(toolChoice string) func(context.Context, writer) (fl
 				}
 			}
 			if used[1].Completion == shortReply && used[2].Completion == longReply {
-				return (longReply - shortReply) / (seconds[2] - seconds[1]), nil
+				return timedReply / (seconds[2] - seconds[1]), nil
 			}
 		}
 		return 0, fmt.Errorf("on %s the model keeps stopping before %d tokens", s.name, longReply)
