@@ -14,8 +14,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"tcserve/internal/agent"
+	"tcserve/internal/agent/connect"
 	"tcserve/internal/agent/gate"
-	"tcserve/internal/agent/launch"
 	"tcserve/internal/agent/mcptools"
 	"tcserve/internal/agent/program"
 	"tcserve/internal/agent/terminal"
@@ -26,7 +26,7 @@ import (
 var errRefused = errors.New("an action was refused, so the task may not be done")
 
 type agentFlags struct {
-	server      launch.Options
+	server      connect.Options
 	prompt      string
 	once        bool
 	plan, code  bool
@@ -69,7 +69,7 @@ func newWorkerCommand() *cobra.Command {
 func (f *agentFlags) register(command *cobra.Command) {
 	flags := command.Flags()
 	flags.SortFlags = false
-	flags.StringVar(&f.server.URL, "url", "", "the `URL` of any OpenAI-compatible server (default "+launch.DefaultURL+")")
+	flags.StringVar(&f.server.URL, "url", "", "the `URL` of any OpenAI-compatible server (default "+connect.DefaultURL+")")
 	flags.StringVarP(&f.server.Model, "model", "m", "", "one of the server's models, or a GGUF `file` to start a server with")
 	flags.StringVar(&f.server.Key, "api-key", "", "the server's `key` (default $TCSERVE_API_KEY)")
 	flags.StringVarP(&f.prompt, "prompt", "p", "", "run this one `text` and exit; - reads it from standard input")
@@ -115,7 +115,7 @@ func (f *agentFlags) settle() error {
 	case f.maxSteps < 1 || f.timeouts.Call <= 0 || f.timeouts.Start <= 0:
 		return errors.New("--max-steps, --timeout and --mcp-timeout must be positive")
 	case url != "" && !strings.HasPrefix(url, "http://") && !strings.HasPrefix(url, "https://"):
-		return fmt.Errorf("--url must look like %s, not %q", launch.DefaultURL, url)
+		return fmt.Errorf("--url must look like %s, not %q", connect.DefaultURL, url)
 	}
 	return nil
 }
@@ -167,9 +167,9 @@ func (f *agentFlags) run(ctx context.Context) error {
 	ctx, stop := signal.NotifyContext(ctx, syscall.SIGTERM, syscall.SIGHUP)
 	defer stop()
 
-	var connection *launch.Connection
+	var connection *connect.Connection
 	if err := screen.While(ctx, "waiting for the model", func(ctx context.Context) (err error) {
-		connection, err = launch.Connect(ctx, f.server)
+		connection, err = connect.Open(ctx, f.server)
 		return err
 	}); err != nil {
 		return err

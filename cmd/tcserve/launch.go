@@ -9,7 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	connect "tcserve/internal/agent/launch"
+	"tcserve/internal/agent/connect"
 	"tcserve/internal/agent/llm"
 	"tcserve/internal/launch"
 )
@@ -62,7 +62,7 @@ func (f *launchFlags) plan(ctx context.Context, name string, args []string) (*la
 		return nil, err
 	}
 	server := launch.Server{URL: url, Key: cmp.Or(f.key, host.Env[launch.KeyVariable])}
-	connection, err := connect.Connect(ctx, connect.Options{URL: server.OpenAIURL(), Key: server.Key})
+	connection, err := connect.Open(ctx, connect.Options{URL: server.OpenAIURL(), Key: server.Key})
 	if errors.Is(err, llm.ErrUnreachable) {
 		return nil, fmt.Errorf("no server answers at %s; start one with tcserve --model FILE.gguf, or give its --url", url)
 	} else if err != nil {

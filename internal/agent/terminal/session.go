@@ -12,7 +12,7 @@ import (
 	"github.com/peterh/liner"
 
 	"tcserve/internal/agent"
-	"tcserve/internal/agent/launch"
+	"tcserve/internal/agent/connect"
 	"tcserve/internal/agent/llm"
 	"tcserve/internal/agent/terminal/printable"
 )
@@ -26,11 +26,11 @@ Ctrl-C stops a turn. End a line with \ to add another.`
 type session struct {
 	*Terminal
 	agent      *agent.Agent
-	connection *launch.Connection
+	connection *connect.Connection
 }
 
 // Converse reads prompts and commands until the user leaves or the context ends.
-func (t *Terminal) Converse(ctx context.Context, a *agent.Agent, connection *launch.Connection) error {
+func (t *Terminal) Converse(ctx context.Context, a *agent.Agent, connection *connect.Connection) error {
 	s := session{t, a, connection}
 	read := plainLines()
 	if isTerminal(os.Stdin) && t.showsReply {
@@ -150,7 +150,7 @@ func (s session) handle(ctx context.Context, input string) (leave bool, err erro
 // switchModel only names the model if it is given none.
 func (s session) switchModel(ctx context.Context, name string) error {
 	if name != "" {
-		models, err := launch.Models(ctx, s.connection.Client)
+		models, err := connect.Models(ctx, s.connection.Client)
 		if err != nil {
 			return err
 		}

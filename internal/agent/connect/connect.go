@@ -1,5 +1,5 @@
-// Package launch finds a server for a session, or starts one that ends with it.
-package launch
+// Package connect finds a server for a session, or starts one that ends with it.
+package connect
 
 import (
 	"bufio"
@@ -46,9 +46,9 @@ type Connection struct {
 	Close func()
 }
 
-// Connect uses the server at the URL if it has the model. Given a file, it starts a server if none
+// Open uses the server at the URL if it has the model. Given a file, it starts a server if none
 // answers, or if the one at the default URL has another model.
-func Connect(ctx context.Context, o Options) (*Connection, error) {
+func Open(ctx context.Context, o Options) (*Connection, error) {
 	url := o.URL
 	if url == "" {
 		url = DefaultURL

@@ -1,4 +1,4 @@
-package launch
+package connect
 
 import (
 	"fmt"
@@ -17,7 +17,7 @@ func TestChoosesTheModel(t *testing.T) {
 		"": "{fake 4096}", "Other": "{other 0}", "models/other.gguf": "{other 0}",
 		"nope": `the server has no model "nope"; it has fake, other`,
 	} {
-		c, err := Connect(t.Context(), Options{URL: server.URL, Model: model})
+		c, err := Open(t.Context(), Options{URL: server.URL, Model: model})
 		got := fmt.Sprint(err)
 		if err == nil {
 			got = fmt.Sprint(c.Model)
@@ -43,10 +43,10 @@ func TestWaitsForLoadingAndSendsOnlyItsOwnKey(t *testing.T) {
 		}
 	}))
 	defer web.Close()
-	if _, err := Connect(t.Context(), Options{URL: web.URL}); err == nil || !strings.Contains(err.Error(), "--api-key") {
+	if _, err := Open(t.Context(), Options{URL: web.URL}); err == nil || !strings.Contains(err.Error(), "--api-key") {
 		t.Errorf("without a key: %v", err)
 	}
-	if c, err := Connect(t.Context(), Options{URL: web.URL, Key: "sesame"}); err != nil || c.Model.Window != 512 {
+	if c, err := Open(t.Context(), Options{URL: web.URL, Key: "sesame"}); err != nil || c.Model.Window != 512 {
 		t.Errorf("got %+v, %v", c, err)
 	}
 }
