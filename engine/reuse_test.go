@@ -57,6 +57,16 @@ func TestPromptsBranchAtTheirBoundaries(t *testing.T) {
 	})
 }
 
+func TestTheEndOfTheSystemTextOutlivesMemory(t *testing.T) {
+	r := newRig(t, testmodel.Hybrid)
+	r.dir = t.TempDir()
+	r.start()
+	opening := text(0, 2000)
+	r.ask(slices.Concat(opening, text(1, 100)), end, turn.Boundary{At: 2000, Kind: turn.AfterSystem})
+	r.start()
+	wantComputed(t, "a new session", r.ask(slices.Concat(opening, text(2, 30)), end), 30)
+}
+
 func TestANewTaskAfterTheSameLongContextCostsLittle(t *testing.T) {
 	r := newRig(t, testmodel.Hybrid)
 	r.start()

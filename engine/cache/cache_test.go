@@ -111,7 +111,7 @@ func TestOnlyWhatIsWorthItsSizeIsWritten(t *testing.T) {
 		tokens int
 		rank   Rank
 		want   bool
-	}{{1000, Passing, false}, {2048, Passing, true}, {200, Anchor, false}, {300, Anchor, true}, {30, Final, false}, {100, Final, true}} {
+	}{{1000, Passing, false}, {2048, Passing, true}, {100, Anchor, false}, {200, Anchor, true}, {30, Final, false}, {100, Final, true}} {
 		o, dir, tokens := Options{MaxBytes: 1 << 20, Snapshots: true}, t.TempDir(), make([]vocab.Token, c.tokens)
 		cache, store := reopen(t, o, dir)
 		add(t, cache, tokens, c.rank)

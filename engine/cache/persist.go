@@ -10,7 +10,7 @@ import (
 
 // diskGain is how many tokens a point must save, over the last one on disk, to be written.
 // A 27B's snapshot is 150 MiB, and 2,048 tokens are half a minute of prefill on an M4.
-var diskGain = [...]int{Passing: 2048, Anchor: 256, Final: 64}
+var diskGain = [...]int{Passing: 2048, Anchor: 128, Final: 64}
 
 func (c *Cache) stored(s *saved) bool { return s.file != "" && c.store.Has(s.file) }
 
