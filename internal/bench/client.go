@@ -19,6 +19,7 @@ type (
 		Template    map[string]bool `json:"chat_template_kwargs"`
 		MaxTokens   int             `json:"max_tokens"`
 		Temperature float64         `json:"temperature"`
+		LogitBias   map[int]int     `json:"logit_bias,omitzero"`
 		TopK        int             `json:"top_k,omitzero"`
 		Seed        int             `json:"seed"`
 	}

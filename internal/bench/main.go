@@ -159,7 +159,7 @@ func (o options) run(ctx context.Context, w io.Writer) error {
 func (o options) newAgent(w io.Writer, model abilities) agent {
 	scale := min(o.scale, float64(model.Defaults.Window)/longestPrompt)
 	pause := time.Duration(float64(o.pause) * scale)
-	a := agent{day: newDay(o.seed, scale), pause: pause, scripted: o.scripted(), prompted: !model.Template.Tools}
+	a := agent{day: newDay(o.seed, scale), pause: pause, scripted: o.scripted(), prompted: !model.Template.Tools, endless: model.endless}
 	a.day = a.day[:min(cmp.Or(o.scenes, len(a.day)), len(a.day))]
 
 	fmt.Fprintf(w, "Seed %d, scale %.2f, pauses of %.0f s. Best flags: %s.\n", o.seed, scale, pause.Seconds(), cmp.Or(o.bestFlags, "not run"))

@@ -14,8 +14,9 @@ import (
 type agent struct {
 	day      []scene
 	pause    time.Duration
-	scripted bool // The model says the script. Otherwise what it says goes into the history.
-	prompted bool // The template has no tools, so tools, calls and results are sent as text.
+	scripted bool        // The model says the script. Otherwise what it says goes into the history.
+	prompted bool        // The template has no tools, so tools, calls and results are sent as text.
+	endless  map[int]int // Keeps an unscripted model from ending its turn.
 }
 
 // A playing is a day played against one server.
@@ -104,7 +105,8 @@ func (p *playing) exchange(ctx context.Context, e *exchange) error {
 func (p *playing) request(e *exchange) request {
 	r := request{Tools: e.tools, Template: thinking(e.thinking && p.scripted), MaxTokens: 2000}
 	if !p.scripted {
-		r.MaxTokens = len(wire(e.reply)) / 4 // About the scripted reply's length.
+		// Rounding soon makes the servers' replies differ, so both must run to about the script's length.
+		r.MaxTokens, r.LogitBias = len(wire(e.reply))/4, p.endless
 	}
 	system := e.system
 	if p.prompted && len(e.tools) > 0 {

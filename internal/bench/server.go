@@ -72,7 +72,9 @@ func freePort() (string, error) {
 
 // abilities are what llama-server makes of a model.
 type abilities struct {
-	Build    string `json:"build_info"`
+	Build    string      `json:"build_info"`
+	EOS      string      `json:"eos_token"`
+	endless  map[int]int // A logit bias that bans it.
 	Template struct {
 		Tools bool `json:"supports_tools"`
 	} `json:"chat_template_caps"`
@@ -87,7 +89,15 @@ func (s *server) probe(ctx context.Context) (a abilities, err error) {
 		return a, err
 	}
 	defer s.stop()
-	err = s.fetch(ctx, "/props", nil, &a)
+	if err := s.fetch(ctx, "/props", nil, &a); err != nil {
+		return a, err
+	}
+	var end struct {
+		Tokens []int `json:"tokens"`
+	}
+	if err = s.fetch(ctx, "/tokenize", map[string]any{"content": a.EOS}, &end); len(end.Tokens) == 1 {
+		a.endless = map[int]int{end.Tokens[0]: -100}
+	}
 	return a, err
 }
 
