@@ -86,12 +86,13 @@ func (r *run) generate(ctx context.Context, events *eventQueue) (chat.Event, err
 
 // anticipate has idle time compute what the conversation's next prompt will start with.
 func (r *run) anticipate(reply *chat.Reply) {
-	if reply.Finish == chat.FinishLength {
-		return
+	message := reply.Message()
+	if reply.Finish == chat.FinishLength && len(message.Calls) > 0 {
+		return // A call that was cut short will not come back as it is.
 	}
-	next := r.turn.Next(reply.Message())
+	next := r.turn.Next(message)
 	if len(next) > 0 && len(next) < r.engine.info.Memory.Window {
-		r.engine.scheduler.Anticipate(r.turn.Prompt, next, reply.Finish == chat.FinishStop)
+		r.engine.scheduler.Anticipate(r.turn.Prompt, next, len(message.Calls) == 0)
 	}
 }
 
