@@ -92,23 +92,22 @@ func (p *Process) Stop(grace time.Duration) {
 }
 
 // killSession kills a session's processes and their descendants, including those that have made a
-// group of their own, as timeout(1) and shells with job control do.
+// group or session of their own, as timeout(1) and setsid(1) do. Any of them may fork while they are
+// being listed, so each is stopped when found, until a listing finds no more.
 func killSession(leader int) {
-	_ = unix.Kill(-leader, unix.SIGSTOP) // So that none forks, or orphans a child, while they are listed.
-	children := map[int][]int{}
-	var doomed []int
-	for pid, parent := range parents() {
-		if session, err := unix.Getsid(pid); err == nil && session == leader {
-			doomed = append(doomed, pid)
-		} else {
-			children[parent] = append(children[parent], pid)
+	_ = unix.Kill(-leader, unix.SIGSTOP) // Here and below, the process may have exited.
+	stopped := map[int]bool{}
+	for grew := true; grew; {
+		grew = false
+		for pid, parent := range parents() {
+			if session, _ := unix.Getsid(pid); !stopped[pid] && (session == leader || stopped[parent]) {
+				_ = unix.Kill(pid, unix.SIGSTOP)
+				stopped[pid], grew = true, true
+			}
 		}
 	}
-	for i := 0; i < len(doomed); i++ {
-		doomed = append(doomed, children[doomed[i]]...)
-		delete(children, doomed[i])
+	for pid := range stopped {
+		_ = unix.Kill(pid, unix.SIGKILL)
 	}
-	for _, pid := range append(doomed, -leader) {
-		_ = unix.Kill(pid, unix.SIGKILL) // It may have exited.
-	}
+	_ = unix.Kill(-leader, unix.SIGKILL)
 }
