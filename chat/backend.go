@@ -9,15 +9,18 @@ import (
 type Backend interface {
 	// Models lists what can be served.
 	Models() []Model
+	// Find returns the model that a request with this name would reach, or else a [NotFound] error.
+	Find(name string) (Model, error)
 	// Health returns nil when requests can run, and otherwise the reason.
 	Health() error
 	// Prepare does all that can refuse a request, so that a refusal can have its own
-	// HTTP status. A refusal is an [*Error]. A turn that is never run holds nothing.
+	// HTTP status. A refusal is an [*Error]. It may load the model, which then
+	// stays until ctx ends.
 	Prepare(ctx context.Context, request *Request) (Turn, error)
 	// Tokenize returns the tokens of a text.
-	Tokenize(text string, o TokenizeOptions) ([]int32, error)
+	Tokenize(ctx context.Context, model, text string, o TokenizeOptions) ([]int32, error)
 	// Detokenize returns the bytes of each token, which may be part of a character.
-	Detokenize(tokens []int32) ([]string, error)
+	Detokenize(ctx context.Context, model string, tokens []int32) ([]string, error)
 }
 
 // TokenizeOptions say how a text becomes tokens.
@@ -45,4 +48,7 @@ type Model struct {
 	Architecture string // As its file names it.
 	Bytes        int64  // The size of its file.
 	Thinks       bool
+
+	Loaded           bool
+	Running, Waiting int // Its requests, now.
 }

@@ -1,6 +1,9 @@
 package chat
 
-import "strings"
+import (
+	"strings"
+	"time"
+)
 
 // An Event is one step of a reply. Its text is always valid UTF-8.
 type Event struct {
@@ -15,6 +18,7 @@ type Event struct {
 	Finish Finish // Of Done.
 	Stop   string // Of Done: the stop string that ended the reply, if one did.
 	Usage  Usage  // Of Done.
+	Work   Work   // Of Done.
 }
 
 // An EventKind says what an event holds.
@@ -48,6 +52,14 @@ type Usage struct {
 	Cached     int // The part of Prompt that was not computed again.
 	Completion int // All that the model wrote.
 	Reasoning  int // The part of Completion that was thought.
+}
+
+// Work says how a reply was computed. Operators see it, and clients do not.
+type Work struct {
+	Queued         time.Duration // Spent waiting for a slot.
+	Forced         int           // Tokens that the grammar left no choice about.
+	Drafted        int           // Tokens that were guessed from earlier text.
+	DraftsAccepted int           // The part of Drafted that the model then chose.
 }
 
 // A Logprob is a token's log probability before any sampling setting or grammar.

@@ -145,9 +145,12 @@ func (e *Engine) Info() Info { return e.info }
 // Models implements [chat.Backend].
 func (e *Engine) Models() []chat.Model { return []chat.Model{e.listing} }
 
+// Find implements [chat.Backend]. Every name reaches the one model.
+func (e *Engine) Find(string) (chat.Model, error) { return e.listing, nil }
+
 func (e *Engine) describeModel(path string) chat.Model {
 	m := chat.Model{
-		Name: e.info.Name, Window: e.info.Memory.Window,
+		Name: e.info.Name, Loaded: true, Window: e.info.Memory.Window,
 		Architecture: e.model.llama.Metadata("general.architecture"), Thinks: e.info.Template.Thinking != "",
 	}
 	if file, err := os.Stat(path); err == nil {

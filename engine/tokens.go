@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"context"
 	"slices"
 
 	"tcserve/chat"
@@ -8,7 +9,7 @@ import (
 )
 
 // Tokenize implements [chat.Backend].
-func (e *Engine) Tokenize(text string, o chat.TokenizeOptions) ([]vocab.Token, error) {
+func (e *Engine) Tokenize(_ context.Context, _, text string, o chat.TokenizeOptions) ([]vocab.Token, error) {
 	tokens, err := contained(func() ([]vocab.Token, error) { return e.model.Tokenize(text, o.Control), nil })
 	if err == nil && o.Start && (len(tokens) == 0 || !slices.Contains(e.opening, tokens[0])) {
 		tokens = slices.Concat(e.opening, tokens)
@@ -17,7 +18,7 @@ func (e *Engine) Tokenize(text string, o chat.TokenizeOptions) ([]vocab.Token, e
 }
 
 // Detokenize implements [chat.Backend].
-func (e *Engine) Detokenize(tokens []vocab.Token) ([]string, error) {
+func (e *Engine) Detokenize(_ context.Context, _ string, tokens []vocab.Token) ([]string, error) {
 	pieces := make([]string, len(tokens))
 	for i, t := range tokens {
 		if t < 0 || int(t) >= e.model.Vocab.Len() {

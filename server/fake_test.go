@@ -33,11 +33,13 @@ type fake struct {
 func says(steps ...any) *fake { return &fake{steps: steps} }
 
 func (f *fake) Models() []chat.Model {
-	return []chat.Model{{Name: f.Model(), Window: 40960, Architecture: "qwen35", Thinks: true}}
+	return []chat.Model{{Name: f.Model(), Window: 40960, Architecture: "qwen35", Thinks: true, Loaded: true}}
 }
 
+func (f *fake) Find(string) (chat.Model, error) { return f.Models()[0], nil }
+
 // Tokenize makes each byte a token, after a start token of zero.
-func (f *fake) Tokenize(text string, o chat.TokenizeOptions) ([]int32, error) {
+func (f *fake) Tokenize(_ context.Context, _, text string, o chat.TokenizeOptions) ([]int32, error) {
 	var tokens []int32
 	if o.Start {
 		tokens = append(tokens, 0)
@@ -48,7 +50,7 @@ func (f *fake) Tokenize(text string, o chat.TokenizeOptions) ([]int32, error) {
 	return tokens, nil
 }
 
-func (f *fake) Detokenize(tokens []int32) ([]string, error) {
+func (f *fake) Detokenize(_ context.Context, _ string, tokens []int32) ([]string, error) {
 	var pieces []string
 	for _, t := range tokens {
 		pieces = append(pieces, string([]byte{byte(t)}))

@@ -37,6 +37,13 @@ func (b *loadingBackend) Models() []chat.Model {
 	return nil
 }
 
+func (b *loadingBackend) Find(name string) (chat.Model, error) {
+	if e := b.engine.Load(); e != nil {
+		return e.Find(name)
+	}
+	return chat.Model{}, errLoading
+}
+
 func (b *loadingBackend) Health() error {
 	if e := b.engine.Load(); e != nil {
 		return e.Health()
@@ -51,16 +58,16 @@ func (b *loadingBackend) Prepare(ctx context.Context, request *chat.Request) (ch
 	return nil, errLoading
 }
 
-func (b *loadingBackend) Tokenize(text string, o chat.TokenizeOptions) ([]int32, error) {
+func (b *loadingBackend) Tokenize(ctx context.Context, model, text string, o chat.TokenizeOptions) ([]int32, error) {
 	if e := b.engine.Load(); e != nil {
-		return e.Tokenize(text, o)
+		return e.Tokenize(ctx, model, text, o)
 	}
 	return nil, errLoading
 }
 
-func (b *loadingBackend) Detokenize(tokens []int32) ([]string, error) {
+func (b *loadingBackend) Detokenize(ctx context.Context, model string, tokens []int32) ([]string, error) {
 	if e := b.engine.Load(); e != nil {
-		return e.Detokenize(tokens)
+		return e.Detokenize(ctx, model, tokens)
 	}
 	return nil, errLoading
 }

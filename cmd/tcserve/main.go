@@ -7,6 +7,9 @@ import (
 	"strings"
 )
 
+// version is set by the build.
+var version = "dev"
+
 func main() {
 	root := newServeCommand()
 	root.AddCommand(newCacheCommand(), newGrammarCommand(), newRenderCommand(), newInspectCommand(), newLaunchCommand())

@@ -32,7 +32,7 @@ func newServeCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:     "tcserve --model FILE.gguf",
 		Short:   "Serve a GGUF model over the OpenAI API, with tool calls that are always valid",
-		Version: "on llama.cpp " + llama.Version(),
+		Version: version + " on llama.cpp " + llama.Version(),
 		Args:    cobra.NoArgs, // Or an unknown flag would be reported as an unknown command.
 		RunE: func(command *cobra.Command, _ []string) error {
 			if flags.verbose {

@@ -55,7 +55,7 @@ func (h handlers) showModel(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	m, err := wire.FindModel(h.backend, name)
+	m, err := h.backend.Find(name)
 	if err != nil {
 		return err
 	}

@@ -67,7 +67,7 @@ func (h handlers) replyWith(read func(wire.Field) *chat.Request, spell spelling)
 
 // confirmLoaded answers an empty request, which asks only that the model be ready.
 func (h handlers) confirmLoaded(w http.ResponseWriter, name string, spell spelling) error {
-	model, err := wire.FindModel(h.backend, name)
+	model, err := h.backend.Find(name)
 	if err == nil {
 		line := newWriter(model.Name, spell).line(chat.Message{}, nil)
 		line.Done, line.DoneReason = true, "load"

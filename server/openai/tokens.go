@@ -1,6 +1,7 @@
 package openai
 
 import (
+	"context"
 	"net/http"
 	"strings"
 	"unicode/utf8"
@@ -14,11 +15,11 @@ const maxTokenizeBytes = 4 << 20
 
 // tokenize takes llama-server's request, and vLLM's names for its fields.
 func (h handlers) tokenize(w http.ResponseWriter, r *http.Request) error {
-	var text string
+	var model, text string
 	var options chat.TokenizeOptions
 	var withPieces bool
 	err := wire.Decode(r.Body, func(body wire.Field) {
-		body.Ignore("model")
+		model = body.Get("model").Text()
 		content := body.FirstOf("content", "prompt").Required()
 		if text = content.Text(); len(text) > maxTokenizeBytes {
 			content.Refuse("is over the limit of %d MiB", maxTokenizeBytes>>20)
@@ -30,10 +31,10 @@ func (h handlers) tokenize(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	tokens, err := h.backend.Tokenize(text, options)
+	tokens, err := h.backend.Tokenize(r.Context(), model, text, options)
 	var list any = tokens
 	if err == nil && withPieces {
-		list, err = h.spell(tokens)
+		list, err = h.spell(r.Context(), model, tokens)
 	}
 	if err == nil {
 		wire.WriteJSON(w, http.StatusOK, map[string]any{"tokens": list, "count": len(tokens)})
@@ -46,8 +47,8 @@ type spelledToken struct {
 	Piece any   `json:"piece"` // Text, or the bytes of part of a character.
 }
 
-func (h handlers) spell(tokens []int32) ([]spelledToken, error) {
-	pieces, err := h.backend.Detokenize(tokens)
+func (h handlers) spell(ctx context.Context, model string, tokens []int32) ([]spelledToken, error) {
+	pieces, err := h.backend.Detokenize(ctx, model, tokens)
 	spelled := make([]spelledToken, len(pieces))
 	for i, piece := range pieces {
 		spelled[i] = spelledToken{tokens[i], piece}
@@ -59,15 +60,16 @@ func (h handlers) spell(tokens []int32) ([]spelledToken, error) {
 }
 
 func (h handlers) detokenize(w http.ResponseWriter, r *http.Request) error {
+	var model string
 	var tokens []int32
 	err := wire.Decode(r.Body, func(body wire.Field) {
-		body.Ignore("model")
+		model = body.Get("model").Text()
 		tokens = readTokens(body.Get("tokens").Required())
 	})
 	if err != nil {
 		return err
 	}
-	pieces, err := h.backend.Detokenize(tokens)
+	pieces, err := h.backend.Detokenize(r.Context(), model, tokens)
 	if err == nil {
 		wire.WriteJSON(w, http.StatusOK, map[string]string{"content": strings.Join(pieces, "")})
 	}

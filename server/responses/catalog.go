@@ -58,7 +58,7 @@ func newCatalogEntry(m chat.Model) catalogEntry {
 func wantsCatalog(r *http.Request) bool { return r.URL.Query().Has("client_version") }
 
 func (h handlers) listCatalog(w http.ResponseWriter, _ *http.Request) error {
-	reached, err := wire.FindModel(h.backend, neutralName)
+	reached, err := h.backend.Find(neutralName)
 	if err != nil {
 		return err
 	}

@@ -60,7 +60,7 @@ func (h handlers) prepare(ctx context.Context, x *exchange, request *chat.Reques
 	if len(x.conversation) > 0 {
 		return h.backend.Prepare(ctx, request)
 	}
-	model, err := wire.FindModel(h.backend, request.Model)
+	model, err := h.backend.Find(request.Model)
 	return probe(model.Name), err
 }
 

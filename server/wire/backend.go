@@ -3,7 +3,6 @@ package wire
 import (
 	"errors"
 	"net/http"
-	"slices"
 	"time"
 
 	"tcserve/chat"
@@ -11,15 +10,6 @@ import (
 
 // Started stands in for a model's creation time, which a GGUF does not record.
 var Started = time.Now().UTC().Truncate(time.Second)
-
-// FindModel returns the model that a name reaches: the first, if the name is unknown.
-func FindModel(backend chat.Backend, name string) (chat.Model, error) {
-	models := backend.Models()
-	if len(models) == 0 {
-		return chat.Model{}, &chat.Error{Kind: chat.Unavailable, Message: "no model is loaded yet"}
-	}
-	return models[max(0, slices.IndexFunc(models, func(m chat.Model) bool { return m.Name == name }))], nil
-}
 
 // ListModels returns the backend's models, each in an API's own form.
 func ListModels[T any](backend chat.Backend, form func(chat.Model) T) []T {
@@ -33,7 +23,7 @@ func ListModels[T any](backend chat.Backend, form func(chat.Model) T) []T {
 // ShowModel returns the handler that answers with the model that the path's {name} reaches.
 func ShowModel[T any](backend chat.Backend, form func(chat.Model) T) Handler {
 	return func(w http.ResponseWriter, r *http.Request) error {
-		m, err := FindModel(backend, r.PathValue("name"))
+		m, err := backend.Find(r.PathValue("name"))
 		if err == nil {
 			WriteJSON(w, http.StatusOK, form(m))
 		}
