@@ -38,5 +38,13 @@ enter_scratch() {
   cd "$scratch" || exit
 }
 
-# publish renames the folder $1 to $2, unless a concurrent run has got there first.
-publish() { [ -d "$2" ] || mv "$1" "$2"; }
+# is_complete tells whether the private prefix $1 has all that we put there today.
+is_complete() { [ -x "$1/bin/ggml-rpc-server" ] && [ -d "$1/share/licenses" ]; }
+
+# publish renames the folder $1 to the prefix $2, unless a concurrent run has got there first. An older
+# prefix is moved away and never written to, so running programs keep the libraries that they have open.
+publish() {
+  is_complete "$2" && return
+  [ ! -d "$2" ] || mv "$2" "$scratch/replaced"
+  mv "$1" "$2"
+}
