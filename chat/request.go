@@ -16,6 +16,8 @@ type Request struct {
 	SingleCall bool // At most one call in the reply.
 	// PromptTools asks for tcserve's own call format on a model that has a native one.
 	PromptTools bool
+	// Unconstrained turns the grammar off. Calls come as the model wrote them, or else as text.
+	Unconstrained bool
 
 	Answer   Answer
 	Thinking Thinking

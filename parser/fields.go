@@ -19,18 +19,19 @@ type fields struct {
 	extras   []schema.Extra
 	unlisted pattern // How a key that is not listed may be spelled.
 	key      pattern // Captures any key.
+	open     bool    // No grammar holds keys and values to the schema.
 }
 
 // newFields takes the characters that a key cannot hold unless the schema lists it.
-func newFields(s *schema.Schema, delimiters string) *fields {
-	f := &fields{objects: s.Objects(), listed: map[string][]*schema.Schema{}, unlisted: never}
+func newFields(s *schema.Schema, delimiters string, open bool) *fields {
+	f := &fields{objects: s.Objects(), listed: map[string][]*schema.Schema{}, unlisted: never, open: open}
 	for _, o := range f.objects {
 		for _, p := range o.Properties {
 			f.listed[p.Name] = append(f.listed[p.Name], p.Schema)
 		}
 		f.extras = append(f.extras, o.Extras...)
 	}
-	if len(f.extras) > 0 {
+	if open || len(f.extras) > 0 {
 		f.unlisted = pattern{kind: run, chars: delimiters, excluded: true, min: 1, max: maxUnlistedKey}
 	}
 	f.key = oneOf(slices.Sorted(maps.Keys(f.listed)), f.unlisted)
@@ -44,6 +45,9 @@ func (f *fields) schemas(key string) []*schema.Schema {
 		if grammar.Matches(e.Name, key) {
 			found = append(found, e.Schema)
 		}
+	}
+	if f.open && !typesOf(found).Has(schema.String) {
+		return []*schema.Schema{anyValue}
 	}
 	return found
 }

@@ -29,6 +29,9 @@ type Format struct {
 	quotedName bool    // The name is inside a JSON string.
 	arguments  notation
 	noCalls    *pattern // A way to say that no call is needed, after which the model must answer.
+
+	unconstrained bool
+	undeclared    pattern // Of an unconstrained format: a name that no tool has.
 }
 
 // A notation is a way of writing a call's arguments.

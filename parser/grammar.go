@@ -4,6 +4,9 @@ import "tcserve/grammar"
 
 // Grammar returns the grammar of the whole reply.
 func (s *Spec) Grammar() grammar.Expr {
+	if s.Protocol.format.unconstrained {
+		return anyText
+	}
 	p, calls := s.Protocol, s.calls()
 	answer := func(banned pattern) grammar.Expr {
 		if s.mustCall() {

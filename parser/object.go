@@ -23,6 +23,9 @@ func (jsonObject) write(text *strings.Builder, arguments chat.JSON) {
 
 func (jsonObject) compile(s *schema.Schema) body {
 	return body{whole: s.Value(schema.JSON), read: func(p *Parser) step {
+		if p.format.unconstrained {
+			return p.exactJSON
+		}
 		return (&valueReader{in: &p.input, emit: p.emitArguments}).then(p.tail)
 	}}
 }

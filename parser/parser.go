@@ -6,8 +6,8 @@ import (
 	"tcserve/chat"
 )
 
-// A Parser turns the tokens of one reply into events. It expects text that the grammar admits;
-// once a call departs from that, it delivers nothing more.
+// A Parser turns the tokens of one reply into events. Unless its format is [Format.Unconstrained],
+// it expects text that the grammar admits; once a call departs from that, it delivers nothing more.
 type Parser struct {
 	input
 	spec   *Spec
@@ -18,6 +18,10 @@ type Parser struct {
 	head                  pattern
 	thoughtEnd, answerEnd *stop
 	callAhead             pattern // At the start of an answer.
+
+	cut    bool            // A limit ended the reply.
+	closed bool            // The markup that ends the calls has been read.
+	held   strings.Builder // Unconstrained calls, until the reply ends.
 
 	events  []chat.Event
 	kind    chat.EventKind // Of pending.
@@ -79,14 +83,16 @@ func (p *Parser) Feed(piece string, control bool) []chat.Event {
 // Finish returns the events that were held back; it adds no Done. Cut says that the model did not
 // end its turn. A call's CallEnd may come only now.
 func (p *Parser) Finish(cut bool) []chat.Event {
-	if !cut {
+	switch {
+	case !cut:
 		p.dropPartial()
-	} else if p.phase == Calling {
+	case p.format.unconstrained:
+	case p.phase == Calling:
 		return nil
-	} else if at := strings.Index(p.text, controlStart); at >= 0 {
-		p.text = p.text[:at] // The rest is unfinished markup.
+	default:
+		p.text, _, _ = strings.Cut(p.text, controlStart) // The rest is unfinished markup.
 	}
-	p.ended = true
+	p.ended, p.cut = true, cut
 	return p.run()
 }
 
@@ -218,27 +224,28 @@ func (p *Parser) calls() step {
 	p.phase = Calling
 	noCalls := seq(space, p.spec.Protocol.noCalls)
 	if _, o := p.take(&noCalls); o != hit {
-		return branch(o, nil, p.call(seq(space, p.format.open)))
+		if p.format.unconstrained {
+			return branch(o, nil, p.holdCalls)
+		}
+		return branch(o, nil, p.firstCall())
 	}
 	p.phase = Answering
 	return p.skip(space, p.answer)
 }
 
+func (p *Parser) firstCall() step { return p.call(seq(space, p.format.open), p.ignore) }
+
 // call returns the step that reads the markup before a call, and its head.
-func (p *Parser) call(before pattern) step {
+func (p *Parser) call(before pattern, otherwise step) step {
 	opener := seq(before, p.head)
 	return func() step {
 		spelled, o := p.take(&opener)
 		if o != hit {
-			return branch(o, nil, p.ignore)
+			return branch(o, nil, otherwise)
 		}
-		for _, t := range p.spec.Tools {
-			if t.spelled == spelled {
-				p.announce(chat.Event{Kind: chat.CallStart, CallName: t.name})
-				return t.read(p)
-			}
-		}
-		return p.ignore
+		t := p.spec.tool(spelled)
+		p.announce(chat.Event{Kind: chat.CallStart, CallName: t.name})
+		return t.read(p)
 	}
 }
 
@@ -250,11 +257,21 @@ func (p *Parser) tail() step {
 
 func (p *Parser) endCall() step {
 	p.announce(chat.Event{Kind: chat.CallEnd})
-	return p.call(p.format.next)
+	return p.call(p.format.next, p.closeCalls)
 }
 
-// ignore drops what follows the last call, or a fault.
-func (p *Parser) ignore() step {
-	p.text = ""
-	return nil
+func (p *Parser) closeCalls() step {
+	_, o := p.take(&p.format.close)
+	p.closed = o == hit
+	return branch(o, p.ignore, p.ignore)
 }
+
+// endLastCall ends a call whose own markup ran to the end of the turn.
+func (p *Parser) endLastCall() step {
+	p.announce(chat.Event{Kind: chat.CallEnd})
+	p.closed = true
+	return p.ignore
+}
+
+// ignore leaves unread what follows the last call, or a fault.
+func (p *Parser) ignore() step { return nil }

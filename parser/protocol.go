@@ -1,6 +1,8 @@
 package parser
 
 import (
+	"slices"
+
 	"tcserve/chat"
 	"tcserve/grammar"
 	"tcserve/grammar/schema"
@@ -16,6 +18,8 @@ type Protocol struct {
 	marker, noCalls           pattern
 	thoughtOpen, thoughtClose pattern
 	answerOpen, answerClose   pattern
+
+	undeclared body // The arguments of a tool that an unconstrained model made up.
 }
 
 // NewProtocol binds a format and a frame to a vocabulary, whose Control tokens isControl knows by
@@ -32,7 +36,9 @@ func NewProtocol(format *Format, frame Frame, isControl func(spelling string) bo
 	c, f := controls(isControl), &p.format
 	c.bind(&p.marker, &p.noCalls, &p.thoughtOpen, &p.thoughtClose, &p.answerOpen, &p.answerClose)
 	c.bind(&f.open, &f.named, &f.follow, &f.tail, &f.next, &f.close)
-	f.arguments = f.arguments.bind(c, f)
+	if f.arguments = f.arguments.bind(c, f); f.unconstrained {
+		p.undeclared = f.arguments.compile(anyValue)
+	}
 	return p
 }
 
@@ -75,7 +81,19 @@ func (s *Spec) head() pattern {
 	for i, t := range s.Tools {
 		names[i] = t.spelled
 	}
-	return seq(oneOf(names), s.Protocol.format.named)
+	f := &s.Protocol.format
+	if f.unconstrained {
+		return seq(oneOf(names, f.undeclared), f.named)
+	}
+	return seq(oneOf(names), f.named)
+}
+
+// tool returns the tool whose name head captured.
+func (s *Spec) tool(spelled string) *Tool {
+	if i := slices.IndexFunc(s.Tools, func(t *Tool) bool { return t.spelled == spelled }); i >= 0 {
+		return s.Tools[i]
+	}
+	return &Tool{spelled, spelled, s.Protocol.undeclared}
 }
 
 // triggers returns what commits the model to a call in a thought, and what does in an answer.
@@ -85,5 +103,8 @@ func (s *Spec) triggers() (inThought, inAnswer pattern) {
 	}
 	f := &s.Protocol.format
 	opener := seq(f.open, s.head(), f.follow)
+	if f.unconstrained {
+		return never, alt(s.Protocol.marker, opener)
+	}
 	return opener, alt(s.Protocol.marker, opener)
 }

@@ -29,6 +29,7 @@ type tags struct {
 	dropped   pattern // From the last value to the end of the turn, with closing tags missing.
 	lastTags  pattern // What the parser skips then.
 	valueEnd  *stop
+	open      bool
 	raw       grammar.Expr // Text in which no value would end.
 }
 
@@ -39,6 +40,7 @@ func (t tags) bind(c controls, f *Format) notation {
 		t.typedClose = &typedClose
 		c.bind(t.typedClose)
 	}
+	t.open = f.unconstrained
 	pad, lineBreak := lit(t.pad), lit(t.pad)
 	if t.pad == "" {
 		lineBreak = rarely(lit("\n"))
@@ -86,7 +88,7 @@ type tagBody struct {
 }
 
 func (t tags) compile(s *schema.Schema) body {
-	b := &tagBody{tags: t, fields: newFields(s, "<>\"\n")}
+	b := &tagBody{tags: t, fields: newFields(s, "<>\"\n", t.open)}
 	whole, unclosed := grammar.Seq(b.none(), t.end.expr()), b.members(t.separator.expr(), b.member)
 	return body{whole, unclosed, func(p *Parser) step {
 		r := &tagReader{body: b, objectWriter: objectWriter{Parser: p}}

@@ -39,7 +39,7 @@ func (r *tagReader) member(before, end pattern) step {
 		}
 		if o == miss {
 			if _, o = r.take(&b.lastTags); o == hit {
-				return r.closeThen(r.endCall)
+				return r.closeThen(r.endLastCall)
 			}
 		}
 		if o == miss {

@@ -23,6 +23,9 @@ type constraints struct {
 
 func (p *Planner) compileConstraints(r *chat.Request, protocol *parser.Protocol) (constraints, error) {
 	c := constraints{checkedTools: map[string]*schema.Schema{}}
+	if field := needsGrammar(r); r.Unconstrained && field != "" {
+		return c, chat.Invalidf(field, "cannot be honoured when constrained is false")
+	}
 	callable, err := callableTools(r)
 	if err != nil {
 		return c, err
@@ -41,6 +44,25 @@ func (p *Planner) compileConstraints(r *chat.Request, protocol *parser.Protocol)
 	}
 	err = p.compileAnswer(&c, r.Answer)
 	return c, err
+}
+
+// needsGrammar names a field of the request that only constrained sampling can honour.
+func needsGrammar(r *chat.Request) string {
+	strict := slices.IndexFunc(r.Tools, func(t chat.Tool) bool { return t.Strict || t.Input != nil })
+	switch {
+	case r.Answer.Grammar != "" || !r.Answer.Schema.IsZero():
+		return grammarField(r)
+	case r.ToolChoice.Mode == chat.ToolsRequired || len(r.ToolChoice.Names) > 0:
+		return "tool_choice"
+	case strict >= 0:
+		return fmt.Sprintf("tools[%d].function.strict", strict)
+	case r.SingleCall:
+		return "parallel_tool_calls"
+	case r.Thinking.Budget != nil && *r.Thinking.Budget > 0:
+		return "thinking_budget"
+	default:
+		return ""
+	}
 }
 
 // callableTools checks the names of a request's tools, and says of each whether it may be called.

@@ -30,6 +30,7 @@ type dialect struct {
 type calling struct {
 	format   *parser.Format
 	protocol *parser.Protocol
+	free     *parser.Protocol // For unconstrained replies.
 	scribe   template.Scribe
 }
 
@@ -69,7 +70,7 @@ func (d *dialect) newCalling(format *parser.Format, v *vocab.Vocab) calling {
 	if !scribe.Always {
 		scribe.Tools = func(tools []chat.Tool) string { return teach(format, tools) }
 	}
-	return calling{format, parser.NewProtocol(format, d.frame, isControl), scribe}
+	return calling{format, parser.NewProtocol(format, d.frame, isControl), parser.NewProtocol(format.Unconstrained(), d.frame, isControl), scribe}
 }
 
 // teach lists tools for a model that has a call format of its own, but whose template lists none.

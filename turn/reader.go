@@ -77,8 +77,11 @@ func (r *Reader) Err() error { return r.err }
 // Phase returns the part of the reply that the next token belongs to.
 func (r *Reader) Phase() Phase { return r.parser.Phase() }
 
-// ThoughtCloser returns tokens that end the thought from here.
+// ThoughtCloser returns tokens that end the thought from here, or none if it cannot be ended.
 func (r *Reader) ThoughtCloser() []vocab.Token {
+	if r.turn.request.Unconstrained {
+		return nil
+	}
 	return r.turn.encoder.encodeInside(r.parser.ThoughtCloser())
 }
 
@@ -130,7 +133,7 @@ func (r *Reader) readCall(e chat.Event) {
 	}
 	key := [2]string{r.call.CallName, arguments}
 	r.made[key]++
-	r.call, r.stuck = chat.Event{}, r.made[key] >= maxRepeats
+	r.call, r.stuck = chat.Event{}, r.made[key] >= maxRepeats && !r.turn.request.Unconstrained
 }
 
 func (r *Reader) passes(s *schema.Schema, subject, text string) bool {

@@ -1,6 +1,7 @@
 package turn
 
 import (
+	"slices"
 	"strings"
 	"testing"
 
@@ -136,5 +137,35 @@ func TestRawPromptAndItsReplyAreLeftAlone(t *testing.T) {
 	turn := prepare(t, newPlanner(t, config(thinker)), chat.Request{Raw: &chat.RawPrompt{Text: "<|start|>x"}})
 	if reply, _, _ := play(t, turn, said, false); reply.Message().Text != said || len(turn.Prompt) != 2 {
 		t.Errorf("got %+v after %v", reply.Message(), turn.Prompt)
+	}
+}
+
+func TestUnconstrainedTurnHasTheSamePromptAndNoGrammar(t *testing.T) {
+	p, r := newPlanner(t, config(thinker)), ask(user("Hi"))
+	usual := prepare(t, p, r)
+	r.Unconstrained = true
+	turn := prepare(t, p, r)
+	reply, _, _ := play(t, turn, thought+hermes("nap", `{"for": 1}`)+"<tool_call>{<|start|>", false)
+	m := reply.Message()
+	if !slices.Equal(turn.Prompt, usual.Prompt) || len(m.Calls) != 1 || m.Calls[0].Name != "nap" || m.Text != "<tool_call>{<|start|>" {
+		t.Errorf("got %+v", m)
+	}
+	if closer := turn.NewReader().ThoughtCloser(); closer != nil {
+		t.Errorf("the thought can be closed by force, with %v", closer)
+	}
+
+	for field, change := range map[string]func(*chat.Request){
+		"grammar":             func(r *chat.Request) { r.Answer.Grammar = `root ::= "a"` },
+		"response_format":     func(r *chat.Request) { r.Answer.Schema = chat.NewObject() },
+		"tool_choice":         func(r *chat.Request) { r.ToolChoice.Mode = chat.ToolsRequired },
+		"strict":              func(r *chat.Request) { r.Tools = []chat.Tool{{Name: "f", Strict: true}} },
+		"parallel_tool_calls": func(r *chat.Request) { r.SingleCall = true },
+		"budget":              func(r *chat.Request) { r.Thinking.Budget = new(9) },
+	} {
+		changed := r
+		change(&changed)
+		if _, err := p.Prepare(&changed); err == nil || !strings.Contains(err.Error(), field) {
+			t.Errorf("%s: got %v", field, err)
+		}
 	}
 }

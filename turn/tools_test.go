@@ -51,7 +51,7 @@ func randomCalls(t *testing.T, turn *Turn) (calls []chat.Call) {
 	t.Helper()
 	rng := rand.New(rand.NewPCG(1, 2))
 	for range 12 {
-		walk := grammartest.Walk(rng, turn.NewMatcher(), words.Vocab, 300)
+		walk := grammartest.Walk(rng, turn.NewMatcher().grammar, words.Vocab, 300)
 		last := len(walk) - 1
 		reply, _, _ := play(t, turn, spell(words.Vocab, walk[:last]), words.Kind(walk[last]) != vocab.End)
 		calls = append(calls, reply.WholeCalls()...)

@@ -22,7 +22,7 @@ type Turn struct {
 	request *chat.Request
 	constraints
 	spec    parser.Spec
-	matcher *grammar.Matcher // At the start of the reply; only ever cloned.
+	matcher Matcher // At the start of the reply; only ever cloned.
 	encoder *encoder
 
 	dialect      *dialect
@@ -34,7 +34,7 @@ type Turn struct {
 }
 
 // NewMatcher returns a matcher at the start of the reply.
-func (t *Turn) NewMatcher() *grammar.Matcher { return t.matcher.Clone() }
+func (t *Turn) NewMatcher() Matcher { return t.matcher.Clone() }
 
 // Prepare makes a request ready to run. A refusal is a [*chat.Error]. The turn keeps the request,
 // which must not change afterwards.
@@ -81,6 +81,9 @@ func (p *Planner) plan(r *chat.Request) (t *Turn, err error) {
 	if r.PromptTools {
 		calls = t.dialect.prompted
 	}
+	if r.Unconstrained {
+		calls.protocol = calls.free
+	}
 	if t.constraints, err = p.compileConstraints(r, calls.protocol); err != nil {
 		return nil, err
 	}
@@ -117,7 +120,9 @@ func (t *Turn) findStart() {
 	if t.spec.Start == parser.InThought {
 		t.text += t.spec.NewParser().ThoughtCloser()
 	}
-	t.spec.Start = parser.AfterThought
+	if t.spec.Start == parser.InThought || !t.request.Unconstrained { // Only a grammar keeps a thought from opening.
+		t.spec.Start = parser.AfterThought
+	}
 }
 
 // blameSize turns a failure to render into an overflow if the request could never have fitted:
@@ -155,7 +160,10 @@ func (p *Planner) encodePrompt(t *Turn) error {
 }
 
 func (p *Planner) startMatcher(t *Turn) (err error) {
-	if t.matcher, err = p.grammars.NewMatcher(t.spec.Grammar()); err != nil {
+	if t.request.Unconstrained {
+		return nil
+	}
+	if t.matcher.grammar, err = p.grammars.NewMatcher(t.spec.Grammar()); err != nil {
 		return chat.Invalidf(grammarField(t.request), "%v", err)
 	}
 	if t.answer.IsZero() || t.spec.Start != parser.InAnswer || t.spec.Mode == chat.ToolsRequired {

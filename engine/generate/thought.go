@@ -1,7 +1,6 @@
 package generate
 
 import (
-	"tcserve/grammar"
 	"tcserve/turn"
 	"tcserve/vocab"
 )
@@ -24,7 +23,7 @@ func (w *Writer) endsThought(t vocab.Token) bool {
 
 // endingThoughts is the grammar, except that it lets the sampler pick a token that ends a thought.
 type endingThoughts struct {
-	*grammar.Matcher
+	turn.Matcher
 	writer *Writer
 }
 

@@ -14,7 +14,6 @@ import (
 
 	"tcserve/chat"
 	"tcserve/engine/sampler"
-	"tcserve/grammar"
 	"tcserve/turn"
 	"tcserve/vocab"
 )
@@ -36,7 +35,7 @@ type Options struct {
 type Writer struct {
 	options Options
 	turn    *turn.Turn
-	matcher *grammar.Matcher
+	matcher turn.Matcher
 	reader  *turn.Reader
 	sampler *sampler.Sampler
 	loops   loopDetector

@@ -39,6 +39,7 @@ func readRequest(body wire.Field) *chat.Request {
 		ToolChoice:        wire.FunctionChoice(body.Get("tool_choice")),
 		SingleCall:        !body.Get("parallel_tool_calls").BoolOr(true),
 		PromptTools:       wire.OneOf(body.Get("tool_format"), "native", "prompted") == "prompted",
+		Unconstrained:     !body.Get("constrained").BoolOr(true),
 		Answer:            readAnswer(body),
 		Thinking:          readThinking(body),
 		TemplateVariables: body.Get("chat_template_kwargs").Object(),
