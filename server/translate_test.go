@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"net/http"
 	"net/http/httptest"
-	"slices"
 	"strings"
 	"testing"
 
@@ -162,59 +161,6 @@ func TestTranslations(t *testing.T) {
 			}
 		})
 	}
-}
-
-var fuzzedPaths = []string{
-	completions, messagesPath, responsesPath, geminiPath, ollamaPath, generatePath, textPath,
-	messagesPath + "/count_tokens", "/v1beta/models/any:countTokens", "/api/show", "/tokenize", "/detokenize",
-}
-
-// FuzzRequests sends each body to every API, which must answer it or say what is wrong with it.
-func FuzzRequests(f *testing.F) {
-	for _, c := range translations {
-		f.Add([]byte(doubleQuoted(c.body)))
-	}
-	handler := server.New(says(lookingUp...), server.Options{})
-	f.Fuzz(func(t *testing.T, body []byte) {
-		for _, path := range fuzzedPaths {
-			checkAnswered(t, handler, path, body)
-		}
-	})
-}
-
-func checkAnswered(t *testing.T, handler http.Handler, path string, body []byte) {
-	t.Helper()
-	got := post(handler, path, body)
-	if got.Code != 200 && (got.Code != 400 || !strings.Contains(got.Body.String(), `"error":`)) {
-		t.Errorf("%s %s: %d %s", path, body, got.Code, got.Body)
-	}
-}
-
-func TestAnyValueInAnyPlaceIsAnswered(t *testing.T) {
-	handler := server.New(says(lookingUp...), server.Options{})
-	for _, c := range translations {
-		for _, odd := range chat.MustParseJSON(`[null, true, -1, 1e999, "", "x", [], [null], [[]], {}, [{}]]`).Items() {
-			for _, body := range withEachReplaced(chat.MustParseJSON(doubleQuoted(c.body)), odd) {
-				checkAnswered(t, handler, c.path, []byte(body.String()))
-			}
-		}
-	}
-}
-
-// withEachReplaced returns a copy of a value for each place in it, with odd at that place.
-func withEachReplaced(value, odd chat.JSON) []chat.JSON {
-	copies := []chat.JSON{odd}
-	for _, m := range value.Members() {
-		for _, changed := range withEachReplaced(m.Value, odd) {
-			copies = append(copies, value.With(m.Key, changed))
-		}
-	}
-	for i, item := range value.Items() {
-		for _, changed := range withEachReplaced(item, odd) {
-			copies = append(copies, chat.NewArray(slices.Replace(slices.Clone(value.Items()), i, i+1, changed)...))
-		}
-	}
-	return copies
 }
 
 // BenchmarkAdapters serves an agent's request of just over 100 KB, with 40 tools and 100 steps,

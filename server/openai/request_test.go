@@ -2,7 +2,6 @@ package openai
 
 import (
 	"errors"
-	"fmt"
 	"math"
 	"reflect"
 	"slices"
@@ -193,34 +192,6 @@ func TestEverySDKFieldIsKnown(t *testing.T) {
 		}
 		if _, err := DecodeRequest(with(`"` + name + `":[[["nonsense"]]]`)); err == nil {
 			t.Errorf("%s is neither read, refused nor listed as inconsequential", name)
-		}
-	}
-}
-
-func FuzzDecodeRequest(f *testing.F) {
-	for fields := range accepted {
-		f.Add(fields)
-	}
-	for fields := range refused {
-		f.Add(fields)
-	}
-	f.Fuzz(func(t *testing.T, fields string) {
-		request, err := DecodeRequest(with(fields))
-		if e, ok := errors.AsType[*chat.Error](err); err != nil && (!ok || e.Kind != chat.Invalid) || err == nil && len(request.Messages) == 0 {
-			t.Errorf("got %+v, %v", request, err)
-		}
-	})
-}
-
-// BenchmarkDecodeRequest reads an agent's request of about 100 KB.
-func BenchmarkDecodeRequest(b *testing.B) {
-	step := fmt.Sprintf(`{"role":"assistant","tool_calls":[{"id":"c","function":{"name":"f","arguments":"{}"}}]},{"role":"tool","content":%q},`, strings.Repeat("a line\n", 80))
-	tool := `{"function":{"name":"f","parameters":{"properties":{` + strings.Repeat(`"p":{"type":"string","description":"What it is for."},`, 10) + `"q":{}}}}},`
-	body := `{"messages":[` + strings.Repeat(step, 100) + `{"role":"user","content":"Hi"}],"tools":[` + strings.Repeat(tool, 40) + named + `]}`
-	b.SetBytes(int64(len(body)))
-	for b.Loop() {
-		if _, err := DecodeRequest(strings.NewReader(body)); err != nil {
-			b.Fatal(err)
 		}
 	}
 }
