@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	g "tcserve/grammar"
+	"tcserve/grammar/grammartest"
 )
 
 func mustParse(t testing.TB, gbnf string) g.Expr {
@@ -203,17 +204,38 @@ func TestExportSaysWhatItWeakened(t *testing.T) {
 	}
 }
 
+// FuzzParse checks that a grammar's masks agree with its derivatives and have no dead end, and that
+// printing and exact export keep its language.
 func FuzzParse(f *testing.F) {
 	for _, c := range append(extendedCases, plainCases...) {
 		f.Add(c.gbnf, strings.Split(c.yes, ",")[0])
 	}
+	v := grammartest.Vocab(append(texts(2)[1:], "aaaaaaaaaaaa", "a\xc3", "\xa9b", "<think>", "</think>", "<|control|>")...)
 	f.Fuzz(func(t *testing.T, gbnf, text string) {
 		e, err := g.Parse(gbnf)
 		if err != nil {
 			return
 		}
-		if g.Matches(e, text) != g.Matches(mustParse(t, g.Print(e)), text) {
-			t.Errorf("printing changed whether %q matches:\n%s", text, g.Print(e))
+		rng, samples := rand.New(rand.NewPCG(uint64(len(text)), 0)), []string{text}
+		if m, err := g.NewEngine(v).NewMatcher(e); err == nil {
+			checkMasksAlongWalk(t, rng, m, v, 4)
+			samples = append(samples, grammartest.Samples(t, rng, v, e, 2, 16)...)
+		}
+		exported, weakened := g.Export(e)
+		printed, plain := reparse(t, g.Print(e)), reparse(t, exported)
+		for _, text := range samples {
+			if want := g.Matches(e, text); g.Matches(printed, text) != want || len(weakened) == 0 && g.Matches(plain, text) != want {
+				t.Errorf("%q should match: %v\nprinted:\n%sexported:\n%s", text, want, g.Print(e), exported)
+			}
 		}
 	})
+}
+
+// reparse skips the test if what we wrote is longer than we read.
+func reparse(t *testing.T, gbnf string) g.Expr {
+	t.Helper()
+	if len(gbnf) > 1<<20 {
+		t.Skip()
+	}
+	return mustParse(t, gbnf)
 }

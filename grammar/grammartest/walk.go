@@ -5,6 +5,7 @@ import (
 	"math/rand/v2"
 	"slices"
 	"strings"
+	"testing"
 
 	"tcserve/grammar"
 	"tcserve/vocab"
@@ -67,4 +68,24 @@ func Text(v *vocab.Vocab, tokens []vocab.Token) string {
 		}
 	}
 	return text.String()
+}
+
+// Samples returns the texts of n random walks through e, less those that did not end within limit
+// tokens or ran out of work budget. It fails the test at a dead end.
+func Samples(t testing.TB, rng *rand.Rand, v *vocab.Vocab, e grammar.Expr, n, limit int) (texts []string) {
+	t.Helper()
+	start, err := grammar.NewEngine(v).NewMatcher(e)
+	if err != nil {
+		t.Fatal(err)
+	}
+	for range n {
+		m := start.Clone()
+		switch walk := Walk(rng, m, v, limit); {
+		case len(walk) > 0 && v.Kind(walk[len(walk)-1]) == vocab.End:
+			texts = append(texts, Text(v, walk))
+		case len(walk) < limit && m.Err() == nil:
+			t.Fatalf("dead end after %q", Text(v, walk))
+		}
+	}
+	return texts
 }

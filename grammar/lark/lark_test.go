@@ -145,18 +145,3 @@ func TestArgumentFollowsTheGrammarInEveryFormat_R56(t *testing.T) {
 		}
 	}
 }
-
-func FuzzCompile(f *testing.F) {
-	for _, c := range languages {
-		f.Add(c.source)
-	}
-	f.Fuzz(func(t *testing.T, source string) {
-		language, err := Compile(chat.InputGrammar{Source: source})
-		if err != nil {
-			return
-		}
-		if empty, err := grammar.IsEmpty(language.Spell(pattern.DoubleQuoted)); empty && err == nil {
-			t.Error("a grammar that matches nothing was accepted")
-		}
-	})
-}

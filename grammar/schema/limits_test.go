@@ -1,7 +1,6 @@
 package schema_test
 
 import (
-	"math/rand/v2"
 	"strconv"
 	"strings"
 	"testing"
@@ -71,38 +70,4 @@ func TestExplosiveChecksEndInAnError(t *testing.T) {
 			t.Errorf("%.60s passes %.20s", doc, value)
 		}
 	}
-}
-
-// FuzzCompile checks that every schema which compiles gives a grammar that loads, has no dead
-// ends, survives export and, if it is exact, admits only what the validator does.
-func FuzzCompile(f *testing.F) {
-	for seed := range uint64(20) {
-		f.Add(tangler{rand.New(rand.NewPCG(seed, 6))}.schema(1), seed)
-	}
-	f.Add(`{"type": "STRING", "pattern": "^(?!a)[\\w.]{2,}$", "format": "email", "nullable": true}`, uint64(1))
-	f.Add(`{"properties": {"a": {"$ref": "#/$defs/a"}}, "$defs": {"a": {"items": [{"minimum": 0.5}], "maxItems": 0}}}`, uint64(2))
-	f.Fuzz(func(t *testing.T, text string, seed uint64) {
-		doc, err := chat.ParseJSON(text)
-		if err != nil {
-			return
-		}
-		o := schema.Options{Strict: seed&1 == 1, Arguments: seed&2 == 2}
-		s, err := schema.Compile(doc, o)
-		if err != nil {
-			if !o.Strict && doc.Kind() == chat.Object {
-				t.Fatalf("refused without strict: %v", err)
-			}
-			return
-		}
-		e := s.Value(schema.JSON)
-		gbnf, _ := grammar.Export(e)
-		if _, err := grammar.Parse(gbnf); err != nil {
-			t.Fatalf("%v in\n%s", err, gbnf)
-		}
-		for _, walk := range walks(t, rand.New(rand.NewPCG(seed, 7)), e, 2) {
-			if err := s.Validate(chat.MustParseJSON(walk)); err != nil && len(s.Unenforced()) == 0 {
-				t.Fatalf("admits %s: %v", walk, err)
-			}
-		}
-	})
 }

@@ -124,36 +124,41 @@ func TestGrammarAgreesWithValidator(t *testing.T) {
 	exact := 0
 	rounds := *roundsFlag
 	for seed := range uint64(rounds) {
-		g := tangler{rand.New(rand.NewPCG(seed, 5))}
-		doc := g.schema(2)
-		judge := newOracle(t, doc).judge
-		s, err := schema.Compile(chat.MustParseJSON(doc), strict)
-		e, isExact := grammar.Nothing(), true
-		var texts []string
-		if err == nil {
-			e, isExact = s.Value(schema.JSON), len(s.Unenforced()) == 0
-			texts = walks(t, g.Rand, e, 2)
-		}
-		for range 25 {
-			texts = append(texts, g.value(2))
-		}
-		for _, text := range texts {
-			valid, matches := judge(text) == nil, grammar.Matches(e, text)
-			if valid != matches && (valid || isExact) {
-				t.Fatalf("%s (%v)\n%s: valid %v, matches %v", doc, err, text, valid, matches)
-			}
-			if err == nil && (s.Validate(chat.MustParseJSON(text)) == nil) != valid && isExact {
-				t.Fatalf("%s\n%s: valid %v, but Validate disagrees", doc, text, valid)
-			}
-		}
-		if isExact {
+		if compareWithValidator(t, tangler{rand.New(rand.NewPCG(seed, 5))}, 2) {
 			exact++
 		}
-		checkAsArguments(t, g.Rand, doc, judge)
 	}
 	if exact < rounds*3/4 {
 		t.Errorf("only %d of %d grammars are exact", exact, rounds)
 	}
+}
+
+// compareWithValidator tries one random schema, and reports whether its grammar is exact.
+func compareWithValidator(t *testing.T, g tangler, depth int) bool {
+	t.Helper()
+	doc := g.schema(depth)
+	judge := newOracle(t, doc).judge
+	s, err := schema.Compile(chat.MustParseJSON(doc), strict)
+	e, isExact := grammar.Nothing(), true
+	var texts []string
+	if err == nil {
+		e, isExact = s.Value(schema.JSON), len(s.Unenforced()) == 0
+		texts = walks(t, g.Rand, e, 2)
+	}
+	for range 25 {
+		texts = append(texts, g.value(2))
+	}
+	for _, text := range texts {
+		valid, matches := judge(text) == nil, grammar.Matches(e, text)
+		if valid != matches && (valid || isExact) {
+			t.Fatalf("%s (%v)\n%s: valid %v, matches %v", doc, err, text, valid, matches)
+		}
+		if err == nil && (s.Validate(chat.MustParseJSON(text)) == nil) != valid && isExact {
+			t.Fatalf("%s\n%s: valid %v, but Validate disagrees", doc, text, valid)
+		}
+	}
+	checkAsArguments(t, g.Rand, doc, judge)
+	return isExact
 }
 
 // checkAsArguments checks that closing objects lets nothing invalid in.

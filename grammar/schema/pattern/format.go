@@ -13,7 +13,7 @@ const (
 	monthDay = `((0[1-9]|1[0-2])-(0[1-9]|1\d|2[0-8])|(0[13-9]|1[0-2])-(29|30)|(0[13578]|1[02])-31)`
 	date     = `(` + year + `-` + monthDay + `|(\d\d` + fourth + `|` + fourth + `00)-02-29)`
 	clock    = `([01]\d|2[0-3]):[0-5]\d`
-	time     = clock + `:[0-5]\d(\.\d{1,12})?([Zz]|[+-]` + clock + `)`
+	fullTime = clock + `:[0-5]\d(\.\d{1,12})?([Zz]|[+-]` + clock + `)`
 
 	amount   = `\d{1,5}` // More would overflow the types that durations are read into.
 	seconds  = `\d{1,9}S`
@@ -121,8 +121,8 @@ var formats = sync.OnceValue(func() map[string]format {
 	const roughDate, roughTime = `\d{4}-\d\d-\d\d`, `\d\d:\d\d:\d\d[^]*`
 	return map[string]format{
 		"date":                  newFormat(date, roughDate),
-		"time":                  newFormat(time, roughTime),
-		"date-time":             newFormat(date+`[Tt]`+time, roughDate+`[Tt ]`+roughTime),
+		"time":                  newFormat(fullTime, roughTime),
+		"date-time":             newFormat(date+`[Tt]`+fullTime, roughDate+`[Tt ]`+roughTime),
 		"duration":              newFormat(duration, `[+-]?P[\d.,+TYMWDHS-]*`),
 		"email":                 newFormat(email, `[^]*@[^]*`),
 		"hostname":              newFormat(hostname, `[^ /:@]*`),

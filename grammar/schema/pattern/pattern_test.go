@@ -9,21 +9,23 @@ import (
 	"github.com/dlclark/regexp2"
 )
 
+var syntaxCases = []struct{ pattern, takes, refuses string }{
+	{`^[]a]$|^b$`, "b", "a ]"},
+	{`^[^]$`, "a 😀", "ab"},
+	{`^[a-][\w-.][a-\d]$`, "--- a.5", "b.5 a.b"},
+	{`^a{2}{b}}]$`, "aa{b}}]", "a{b}}]"},
+	{`^\x41\u0042\u{43}\ud83d\ude00\/\_$`, "ABC😀/_", "ABC"},
+	{`^\p{Lu}\P{L}\p{Script=Hangul}$`, "É1서", "é1서 Éa서"},
+	{`(?i)^ab[^c]$`, "aBd", "abC"},
+	{`^(?<year>\d{2})(?P<rest>a+?)$`, "12aa", "1a"},
+	{`^(?=.*\d)(?=.*[A-Z]).{4,}$`, "aB3d", "abcd ABCD a1B"},
+	{`^((?!ab)(?!c).)*$`, "ba aa", "bab ac"},
+	{`^(\w+(,|$))+$`, "a a,b a,", ",a a,,"},
+	{`^[\s\S]\D$`, "é서", "a1"},
+}
+
 func TestSyntax(t *testing.T) {
-	for _, c := range []struct{ pattern, takes, refuses string }{
-		{`^[]a]$|^b$`, "b", "a ]"},
-		{`^[^]$`, "a 😀", "ab"},
-		{`^[a-][\w-.][a-\d]$`, "--- a.5", "b.5 a.b"},
-		{`^a{2}{b}}]$`, "aa{b}}]", "a{b}}]"},
-		{`^\x41\u0042\u{43}\ud83d\ude00\/\_$`, "ABC😀/_", "ABC"},
-		{`^\p{Lu}\P{L}\p{Script=Hangul}$`, "É1서", "é1서 Éa서"},
-		{`(?i)^ab[^c]$`, "aBd", "abC"},
-		{`^(?<year>\d{2})(?P<rest>a+?)$`, "12aa", "1a"},
-		{`^(?=.*\d)(?=.*[A-Z]).{4,}$`, "aB3d", "abcd ABCD a1B"},
-		{`^((?!ab)(?!c).)*$`, "ba aa", "bab ac"},
-		{`^(\w+(,|$))+$`, "a a,b a,", ",a a,,"},
-		{`^[\s\S]\D$`, "é서", "a1"},
-	} {
+	for _, c := range syntaxCases {
 		l, err := Parse(c.pattern, Narrow)
 		if err != nil {
 			t.Fatalf("%s: %v", c.pattern, err)

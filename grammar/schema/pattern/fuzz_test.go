@@ -1,0 +1,62 @@
+package pattern
+
+import (
+	"math/rand/v2"
+	"regexp"
+	"testing"
+	"time"
+	"unicode/utf8"
+
+	"github.com/dlclark/regexp2"
+
+	"tcserve/grammar"
+	"tcserve/grammar/grammartest"
+)
+
+// misread matches what regexp2 takes in .NET's way: the subtraction of classes, a hyphen beside an
+// escape in a class, and escapes and anchors that ECMAScript does not have or reads otherwise.
+var misread = regexp.MustCompile(`-\[|-\\|\\-|\\[dDwWsS]-|\}-|\[:|\\Z|\\x\{|\\u[dD]|\{\w+=`)
+
+// FuzzParse checks that the narrow reading takes only what regexp2 does and the wide one all of
+// that, on a given text and on texts drawn from the narrow reading's grammar.
+func FuzzParse(f *testing.F) {
+	for _, c := range syntaxCases {
+		f.Add(c.pattern, c.takes)
+	}
+	for rng, i := rand.New(rand.NewPCG(3, 4)), 0; i < 40; i++ {
+		f.Add(randomPattern(rng, 2), "aab")
+	}
+	tokens := grammartest.Vocab("ab", "é", "서", "\u00a0", "\u2028", "١", "\u212a", "ſ")
+	f.Fuzz(func(t *testing.T, source, text string) {
+		if !utf8.ValidString(source) || !utf8.ValidString(text) { // Both come out of JSON strings.
+			return
+		}
+		narrow, narrowErr := Parse(source, Narrow)
+		wide, wideErr := Parse(source, Wide)
+		if narrowErr != nil || wideErr != nil {
+			return
+		}
+		empty, narrowErr := narrow.IsEmpty()
+		if _, wideErr = wide.IsEmpty(); narrowErr != nil || wideErr != nil {
+			return
+		}
+		texts := []string{text, text + "\n"}
+		if !empty {
+			texts = append(texts, grammartest.Samples(t, rand.New(rand.NewPCG(1, 2)), tokens, narrow.Spell(Raw), 3, 24)...)
+		}
+		oracle, err := regexp2.Compile(source, regexp2.ECMAScript|regexp2.Unicode)
+		for _, text := range texts {
+			surely, perhaps := narrow.Has(text), wide.Has(text)
+			if surely && !perhaps || surely != grammar.Matches(narrow.Spell(DoubleQuoted), DoubleQuoted.Escape(text)) {
+				t.Fatalf("%s on %q: the readings or spellings disagree; narrow %v, wide %v", source, text, surely, perhaps)
+			}
+			if err != nil || misread.MatchString(source) {
+				continue
+			}
+			oracle.MatchTimeout = time.Second
+			if want, slow := oracle.MatchString(text); slow == nil && (surely && !want || want && !perhaps) {
+				t.Fatalf("%s on %q: narrow %v, wide %v, regexp2 %v", source, text, surely, perhaps, want)
+			}
+		}
+	})
+}
