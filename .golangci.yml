@@ -18,6 +18,7 @@ linters:
     - depguard
     - durationcheck
     - errorlint
+    - forbidigo
     - gocheckcompilerdirectives
     - gocognit
     - godox
@@ -36,8 +37,12 @@ linters:
     presets: [std-error-handling]
     rules:
       - path: _test\.go
-        linters: [gocognit]
+        linters: [forbidigo, gocognit]
+      - path: ^internal/self/
+        linters: [forbidigo]
   settings:
+    forbidigo:
+      forbid: [{pattern: ^os\.Executable$, msg: "use self.Path, which also works in a bundle"}]
     gocognit:
       min-complexity: 30
     nolintlint:

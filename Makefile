@@ -5,16 +5,28 @@ SHELL := /bin/bash
 # Starts a command that links against llama.cpp, which is installed first if need be.
 WITH_LLAMA = exports=$$(scripts/env) && eval "$$exports" &&
 
-.PHONY: build test test-clients lint demo bench maskbench env clean
+.PHONY: build install uninstall dist test test-clients test-installs lint demo bench maskbench env clean
 
 build:
 	@$(WITH_LLAMA) go build -o bin/tcserve ./cmd/tcserve
+
+install:
+	@scripts/install
+
+uninstall:
+	@scripts/install --remove
+
+dist:
+	@scripts/dist
 
 test:
 	@$(WITH_LLAMA) scripts/test
 
 test-clients:
 	@$(WITH_LLAMA) scripts/test-clients $(CLIENTS)
+
+test-installs:
+	@scripts/test-installs
 
 lint:
 	@$(WITH_LLAMA) scripts/lint
@@ -33,4 +45,4 @@ env:
 	@scripts/env
 
 clean:
-	rm -rf bin .build
+	rm -rf bin dist .build
