@@ -124,15 +124,7 @@ func (f *agentFlags) mcpServers() ([]mcptools.Server, error) {
 	if f.mcpConfig == "" {
 		return nil, nil
 	}
-	text, err := readText(f.mcpConfig)
-	if err != nil {
-		return nil, err
-	}
-	servers, err := mcptools.Parse(text)
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", f.mcpConfig, err)
-	}
-	return servers, nil
+	return mcptools.Load(f.mcpConfig)
 }
 
 // options has all of the agent's options that need no server.
@@ -175,10 +167,11 @@ func (f *agentFlags) run(ctx context.Context) error {
 		return err
 	}
 	defer connection.Close()
-	options.Client, options.Model = connection.Client.With("temperature", f.temperature), connection.Model
+	client := connection.Client.With("temperature", f.temperature)
 	if f.noThink {
-		options.Client = options.Client.WithThinking(false)
+		client = client.WithThinking(false)
 	}
+	options.Client, options.Model = client, connection.Model
 
 	var closeServers func()
 	err := screen.While(ctx, "starting MCP servers", func(ctx context.Context) error {

@@ -35,9 +35,14 @@ const (
 	Code             // It writes programs that call the tools.
 )
 
+// A Completer gets the model's replies, as an [llm.Client] does.
+type Completer interface {
+	Complete(ctx context.Context, r llm.Request, onDelta func(llm.Delta)) (llm.Reply, error)
+}
+
 // Options set up an agent. The functions may be nil, and are called on Ask's goroutine.
 type Options struct {
-	Client   *llm.Client
+	Client   Completer
 	Model    llm.Model
 	System   string
 	Tools    []tool.Tool

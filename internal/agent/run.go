@@ -98,7 +98,7 @@ func (t *turn) runAtOnce(ctx context.Context, calls []chat.Call, room int) []out
 	for i, call := range calls {
 		o := &outcomes[i]
 		if len(o.Text) > room {
-			o.Note = strings.TrimSpace(o.Note + " Ask for less at once to see the rest.")
+			o.AddNote("Ask for less at once to see the rest.")
 		}
 		o.Text = tool.Clip(o.Text, room)
 		if o.err != nil && ctx.Err() != nil {
@@ -148,7 +148,7 @@ func (t *turn) tally(call chat.Call, o *outcome) {
 	switch {
 	case o.err != nil:
 		if t.failures[identity(call)]++; t.failures[identity(call)] > 1 {
-			o.Note = strings.TrimSpace(o.Note + " This call has failed before. Do something else, or tell the user.")
+			o.AddNote("This call has failed before. Do something else, or tell the user.")
 		}
 	case !t.tool(call.Name).ReadOnly:
 		clear(t.failures)

@@ -189,7 +189,7 @@ func TestQwenKeepsTheSystemsRules(t *testing.T) {
 
 	put(t, system, `{"permissions":`)
 	_, err := tryPlan(t, "qwen", 65536, h)
-	wantParts(t, fmt.Sprint(err), system+" is not a JSON object")
+	wantParts(t, fmt.Sprint(err), system+": line ")
 }
 
 func TestGeminiKeepsRulesAndLeavesLogins(t *testing.T) {

@@ -2,7 +2,7 @@ package launch
 
 func configureOpenCode(p *Plan, s Server, h Host) error {
 	const configVariable = "OPENCODE_CONFIG_CONTENT"
-	theirs, err := parseSettings(configVariable, []byte(h.Env[configVariable]))
+	theirs, err := parseSettings(configVariable, h.Env[configVariable])
 	if err != nil {
 		return err
 	}

@@ -1,7 +1,6 @@
 package launch
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -10,9 +9,11 @@ import (
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
-	"github.com/tailscale/hujson"
+	"github.com/google/renameio/v2"
 
 	"tcserve/chat"
+	"tcserve/internal/agent/jsonc"
+	"tcserve/internal/textfile"
 )
 
 // An object is JSON settings.
@@ -37,21 +38,12 @@ func overlay(top, base chat.JSON) chat.JSON {
 	return base
 }
 
-// parseSettings reads an object that may have comments, as the clients allow.
-func parseSettings(source string, text []byte) (settings chat.JSON, err error) {
-	text = bytes.TrimPrefix(text, []byte("\uFEFF"))
-	if len(bytes.TrimSpace(text)) == 0 {
-		return settings, nil
-	}
-	if text, err = hujson.Standardize(append(text, '\n')); err == nil {
-		settings, err = chat.ParseJSON(string(text))
-	}
+func parseSettings(source, text string) (chat.JSON, error) {
+	settings, err := jsonc.Parse(text)
 	if err != nil {
-		return settings, fmt.Errorf("%s is not a JSON object: %w", source, err)
-	} else if settings.Kind() != chat.Object {
-		return settings, fmt.Errorf("%s is not a JSON object", source)
+		err = fmt.Errorf("%s: %w", source, err)
 	}
-	return settings, nil
+	return settings, err
 }
 
 // A settingsFile takes the place of another, and so carries all of its rules.
@@ -62,7 +54,7 @@ type settingsFile struct {
 }
 
 func newSettingsFile(path, source string, ours object) (*settingsFile, error) {
-	text, err := os.ReadFile(source)
+	text, err := textfile.Read(source)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, err
 	}
@@ -78,9 +70,5 @@ func (f *settingsFile) write() error {
 	if err := os.MkdirAll(filepath.Dir(f.path), 0o700); err != nil {
 		return err
 	}
-	partial := fmt.Sprintf("%s.%d", f.path, os.Getpid())
-	if err := os.WriteFile(partial, []byte(f.merged.String()), 0o600); err != nil {
-		return err
-	}
-	return os.Rename(partial, f.path)
+	return renameio.WriteFile(f.path, []byte(f.merged.String()), 0o600)
 }

@@ -16,6 +16,7 @@ import (
 
 	"tcserve/internal/agent/llm"
 	"tcserve/internal/agent/process"
+	"tcserve/internal/self"
 )
 
 // DefaultURL is where tcserve listens unless it is told otherwise.
@@ -101,7 +102,7 @@ func Models(ctx context.Context, client *llm.Client) ([]llm.Model, error) {
 }
 
 func start(ctx context.Context, o Options) (*Connection, error) {
-	executable, err := os.Executable()
+	executable, err := self.Path()
 	if err != nil {
 		return nil, err
 	}
@@ -117,7 +118,7 @@ func start(ctx context.Context, o Options) (*Connection, error) {
 		log.Close()
 		return nil, err
 	}
-	defer context.AfterFunc(ctx, server.Kill)()
+	defer context.AfterFunc(ctx, func() { server.Kill() })()
 	url, err := awaitURL(log)
 	var c *Connection
 	if err == nil {

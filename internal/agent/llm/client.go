@@ -60,7 +60,8 @@ func (c *Client) WithThinking(on bool) *Client {
 // A Model is one that a server has.
 type Model struct {
 	Name   string
-	Window int // In tokens; zero if the server does not say.
+	Owner  string // Most servers give their own name.
+	Window int    // In tokens; zero if the server does not say.
 }
 
 // Models lists the server's models. There is at least one.
@@ -74,7 +75,7 @@ func (c *Client) Models(ctx context.Context) ([]Model, error) {
 	}
 	models := make([]Model, len(page.Data))
 	for i, listed := range page.Data {
-		models[i] = Model{Name: listed.ID, Window: window(listed.RawJSON())}
+		models[i] = Model{Name: listed.ID, Owner: listed.OwnedBy, Window: window(listed.RawJSON())}
 	}
 	return models, nil
 }
@@ -92,14 +93,21 @@ func window(listing string) (tokens int) {
 
 // Find returns the model with a name, or an error that lists the others.
 func Find(models []Model, name string) (Model, error) {
-	names := make([]string, len(models))
-	for i, model := range models {
+	for _, model := range models {
 		if strings.EqualFold(model.Name, name) {
 			return model, nil
 		}
+	}
+	return Model{}, fmt.Errorf("the server has no model %q; it has %s", name, Names(models))
+}
+
+// Names lists models for a person.
+func Names(models []Model) string {
+	names := make([]string, len(models))
+	for i, model := range models {
 		names[i] = model.Name
 	}
-	return Model{}, fmt.Errorf("the server has no model %q; it has %s", name, strings.Join(names, ", "))
+	return strings.Join(names, ", ")
 }
 
 // explain replaces the SDK's dump of a failed exchange with its cause.

@@ -76,7 +76,7 @@ func (c *connection) call(ctx context.Context, name string, arguments chat.JSON,
 		err = context.Cause(ctx)
 	}
 	if err != nil {
-		return tool.Output{}, fmt.Errorf("MCP server %q: %w", c.name, err)
+		return tool.Output{}, fmt.Errorf("MCP server %q: %s", c.name, withoutURLs(err))
 	}
 	if result.IsError {
 		err = errors.New("the tool failed")

@@ -5,26 +5,20 @@ package mcptools
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"net/http"
-	"net/url"
-	"os"
-	"os/exec"
+	"regexp"
 	"strings"
 	"sync"
 	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"tcserve/internal/agent/process"
 	"tcserve/internal/agent/tool"
 )
 
 const (
-	stopGrace   = time.Second
-	stderrBytes = 400
-	maxTools    = 1000 // Stops a list whose pages never end.
+	stopGrace = time.Second
+	maxTools  = 1000 // Stops a list whose pages never end.
 )
 
 // Timeouts bound the wait for a server.
@@ -49,7 +43,7 @@ func Connect(ctx context.Context, servers []Server, tools []tool.Tool, timeouts 
 	group.Wait()
 	for i, c := range connections {
 		if errs[i] != nil {
-			failures = append(failures, fmt.Errorf("MCP server %q is left out: %w", servers[i].Name, errs[i]))
+			failures = append(failures, fmt.Errorf("MCP server %q is left out: %s", servers[i].Name, withoutURLs(errs[i])))
 			continue
 		}
 		for _, listed := range c.tools {
@@ -65,6 +59,11 @@ func Connect(ctx context.Context, servers []Server, tools []tool.Tool, timeouts 
 		group.Wait()
 	}, failures
 }
+
+var pathAndQuery = regexp.MustCompile(`(https?://)(?:[^/"\s]*@)?([^/?"\s]*)[^"\s]*`)
+
+// withoutURLs keeps only the host of a URL in an error, since the rest may hold a token.
+func withoutURLs(err error) string { return pathAndQuery.ReplaceAllString(err.Error(), "$1$2") }
 
 func connect(ctx context.Context, s Server, timeout time.Duration) (*connection, error) {
 	transport, stop, err := s.transport()
@@ -118,61 +117,4 @@ func (c *connection) close() {
 	case <-time.After(stopGrace):
 	}
 	c.stop()
-}
-
-func (s Server) transport() (transport mcp.Transport, stop func() string, err error) {
-	switch {
-	case s.Command != "":
-		return s.start()
-	case s.URL == "":
-		return nil, nil, errors.New(`it has neither "command" nor "url"`)
-	}
-	endpoint, err := url.Parse(expand(s.URL))
-	if err != nil {
-		return nil, nil, err
-	}
-	client := &http.Client{Transport: headerTransport{endpoint.Host, s.Headers}}
-	transport = &mcp.StreamableClientTransport{Endpoint: endpoint.String(), HTTPClient: client, DisableStandaloneSSE: true}
-	if s.Type == "sse" {
-		transport = &mcp.SSEClientTransport{Endpoint: endpoint.String(), HTTPClient: client}
-	}
-	return transport, func() string { return "" }, nil
-}
-
-// start does without the SDK's command transport, which would leave npx's children running.
-func (s Server) start() (mcp.Transport, func() string, error) {
-	command := exec.Command(expand(s.Command))
-	for _, argument := range s.Args {
-		command.Args = append(command.Args, expand(argument))
-	}
-	stderr := &tool.Clipper{Room: stderrBytes}
-	command.Dir, command.Env, command.Stderr = expand(s.Dir), os.Environ(), stderr
-	for name, value := range s.Env {
-		command.Env = append(command.Env, name+"="+expand(value))
-	}
-	running, pipes, err := process.StartPiped(command)
-	if err != nil {
-		return nil, nil, err
-	}
-	return &mcp.IOTransport{Reader: pipes.Output, Writer: pipes.Input}, func() string {
-		running.Stop(stopGrace)
-		pipes.Close()
-		return stderr.String()
-	}, nil
-}
-
-// A headerTransport adds headers to requests for one host, so that a redirect takes no token elsewhere.
-type headerTransport struct {
-	host    string
-	headers map[string]string
-}
-
-func (t headerTransport) RoundTrip(r *http.Request) (*http.Response, error) {
-	if r.URL.Host == t.host {
-		r = r.Clone(r.Context())
-		for name, value := range t.headers {
-			r.Header.Set(name, expand(value))
-		}
-	}
-	return http.DefaultTransport.RoundTrip(r)
 }

@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 	"time"
@@ -47,7 +48,7 @@ func newServer() *mcp.Server {
 
 func connectTo(t *testing.T, entries string, timeouts Timeouts) ([]tool.Tool, string) {
 	t.Helper()
-	servers, err := Parse(`{"mcpServers": {` + entries + `}}`)
+	servers, err := parse(`{"mcpServers": {` + entries + `}}`)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -106,10 +107,39 @@ func TestServersThatHang(t *testing.T) {
 	}
 }
 
-func TestBadConfiguration(t *testing.T) {
-	for text, want := range map[string]string{`{`: "EOF", `{"servers": {}}`: "mcpServers", `{"mcpServers": {"s": {"args": "a"}}}`: `server "s"`} {
-		if _, err := Parse(text); err == nil || !strings.Contains(err.Error(), want) {
-			t.Errorf("%s: %v", text, err)
+func TestSecretsReachOnlyWhereTheyAreNamed(t *testing.T) {
+	t.Setenv("HF_TOKEN", "hidden")
+	t.Setenv("GH_TOKEN", "given")
+	web := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) }))
+	defer web.Close()
+	_, failures := connectTo(t, `"local": {"command": "sh", "args": ["-c", "echo [$HF_TOKEN$MINE ${UNSET:-default}] >&2"], "env": {"MINE": "${env:GH_TOKEN}"}},
+		"remote": {"url": "`+web.URL+`/${HF_TOKEN}?key=${HF_TOKEN}"}, "unset": {"command": "true", "args": ["${UNSET}/"]}`, Timeouts{Start: time.Minute})
+	if strings.Contains(failures, "hidden") || !strings.Contains(failures, "[given default]") || !strings.Contains(failures, "UNSET is not set") {
+		t.Error(failures)
+	}
+}
+
+func TestConfigurationAsPeopleSaveIt(t *testing.T) {
+	const plain = `{"mcpServers": {"s": {"command": "a"}}}`
+	for text, want := range map[string]string{
+		"\ufeff" + plain + "\r\n": "command a",
+		"\xff\xfe" + strings.Join(strings.Split(plain, ""), "\x00") + "\x00": "command a",
+		"// Mine.\r\n{\"servers\": {\"s\": {\"Command\": \"a\",},}} // End.": "command a",
+		"{\n\"mcpServers\": {\"s\": {\"cwd\": \"C:\\Users\"}}}":              "line 2",
+		`{"mcpServers": {"s": {"args": "a"}}}`:                               `server "s"`,
+		`{}`:                                                                 "mcpServers",
+	} {
+		path := filepath.Join(t.TempDir(), "mcp.json")
+		if err := os.WriteFile(path, []byte(text), 0o600); err != nil {
+			t.Fatal(err)
+		}
+		servers, err := Load(path)
+		got := fmt.Sprint(err)
+		if len(servers) == 1 {
+			got = "command " + servers[0].Command
+		}
+		if !strings.Contains(got, want) {
+			t.Errorf("%q: got %s", text, got)
 		}
 	}
 }

@@ -7,7 +7,7 @@ import (
 	"strconv"
 )
 
-// parents maps each process that can be seen to its parent.
+// parents maps each living process that can be seen to its parent.
 func parents() map[int]int {
 	found := map[int]int{}
 	entries, _ := os.ReadDir("/proc") // Without it, the process group is still killed.
@@ -20,7 +20,7 @@ func parents() map[int]int {
 		afterName := stat[bytes.LastIndexByte(stat, ')')+1:]
 		var state string
 		var parent int
-		if _, err := fmt.Sscan(string(afterName), &state, &parent); err == nil {
+		if _, err := fmt.Sscan(string(afterName), &state, &parent); err == nil && state != "Z" {
 			found[pid] = parent
 		}
 	}

@@ -5,9 +5,9 @@
 package process
 
 import (
+	"fmt"
 	"io"
 	"os/exec"
-	"strconv"
 	"sync"
 	"syscall"
 	"time"
@@ -15,58 +15,57 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// watcherScript waits for its input to close, which the kernel sees to however this process ends.
-// Linux's signal on a parent's death would reach no grandchild, and macOS has none.
-const watcherScript = `read -r _; kill -TERM "-$1" && sleep 2 && kill -KILL "-$1"`
+// watcherScript reads a process group, and waits for its input to close, which the kernel sees to however
+// this process ends. Linux's signal on a parent's death would reach no grandchild, and macOS has none.
+const watcherScript = `read -r group || exit; read -r _; kill -TERM "-$group" && sleep 2 && kill -KILL "-$group"`
+
+// strayTimeout bounds the wait for output that a daemon holds open.
+const strayTimeout = 5 * time.Second
 
 // A Process is a running program and all that it starts.
 type Process struct {
 	command *exec.Cmd
 	exited  chan struct{}
 	err     error
-	end     func()
+	kill    func() bool
 }
 
 // Start starts a command. The caller must call Kill or Stop, also after it has exited.
 func Start(command *exec.Cmd) (*Process, error) {
-	command.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
-	command.WaitDelay = time.Second // A stray child may hold the output open.
-	if err := command.Start(); err != nil {
+	lifeline, dismiss, err := startWatcher()
+	if err != nil {
 		return nil, err
 	}
+	command.SysProcAttr, command.WaitDelay = &syscall.SysProcAttr{Setsid: true}, strayTimeout
+	if err := command.Start(); err != nil {
+		dismiss()
+		return nil, err
+	}
+	fmt.Fprintln(lifeline, command.Process.Pid)
 	p := &Process{command: command, exited: make(chan struct{})}
 	go func() {
 		p.err = command.Wait()
 		close(p.exited)
 	}()
-	dismiss, err := watch(command.Process.Pid)
-	p.end = sync.OnceFunc(func() {
-		killSession(command.Process.Pid)
+	p.kill = sync.OnceValue(func() bool {
+		killed := killSession(command.Process.Pid)
 		dismiss()
 		<-p.exited
+		return killed
 	})
-	if err != nil {
-		p.Kill()
-		return nil, err
-	}
 	return p, nil
 }
 
-func watch(group int) (dismiss func(), err error) {
-	watcher := exec.Command("/bin/sh", "-c", watcherScript, "tcserve-watcher", strconv.Itoa(group))
+func startWatcher() (lifeline io.Writer, dismiss func(), err error) {
+	watcher := exec.Command("/bin/sh", "-c", watcherScript, "tcserve-watcher")
 	watcher.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
-	var lifeline io.Closer
 	if lifeline, err = watcher.StdinPipe(); err == nil {
 		err = watcher.Start()
 	}
-	if err != nil {
-		return func() {}, err
-	}
-	return func() {
+	return lifeline, func() {
 		_ = watcher.Process.Kill() // Neither step can fail in a way that matters.
 		_ = watcher.Wait()
-		lifeline.Close()
-	}, nil
+	}, err
 }
 
 // Exited is closed once the program itself has ended.
@@ -78,8 +77,8 @@ func (p *Process) Err() error {
 	return p.err
 }
 
-// Kill ends the program and its children at once.
-func (p *Process) Kill() { p.end() }
+// Kill ends the program and its children at once, and reports whether any was still running.
+func (p *Process) Kill() bool { return p.kill() }
 
 // Stop asks the program to end, and kills what is left after the grace period.
 func (p *Process) Stop(grace time.Duration) {
@@ -94,7 +93,7 @@ func (p *Process) Stop(grace time.Duration) {
 // killSession kills a session's processes and their descendants, including those that have made a
 // group or session of their own, as timeout(1) and setsid(1) do. Any of them may fork while they are
 // being listed, so each is stopped when found, until a listing finds no more.
-func killSession(leader int) {
+func killSession(leader int) (killed bool) {
 	_ = unix.Kill(-leader, unix.SIGSTOP) // Here and below, the process may have exited.
 	stopped := map[int]bool{}
 	for grew := true; grew; {
@@ -110,4 +109,5 @@ func killSession(leader int) {
 		_ = unix.Kill(pid, unix.SIGKILL)
 	}
 	_ = unix.Kill(-leader, unix.SIGKILL)
+	return len(stopped) > 0
 }

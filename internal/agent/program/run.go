@@ -10,7 +10,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"os/exec"
 	"strings"
 	"time"
@@ -20,18 +19,21 @@ import (
 
 	"tcserve/chat"
 	"tcserve/internal/agent/process"
+	"tcserve/internal/self"
 )
 
 // WorkerCommand is the argument on which an executable that calls [Run] must call [Work].
 const WorkerCommand = "starlark-worker"
 
-// The limits of one program. Time spent in tools, or waiting for the user, does not count.
+// The limits of one program.
 const (
 	maxSteps  = 10_000_000
 	maxCalls  = 200
 	maxMemory = 512 << 20
-	maxTime   = 10 * time.Second
+	maxCPU    = 10 * time.Second
 )
+
+var errMemory = fmt.Errorf("the program used more than %d MiB of memory", maxMemory>>20)
 
 // The messages between parent and worker: one job, then any number of reports, the last of which is Done.
 // The parent answers a report of a call with its result, as a string.
@@ -71,7 +73,7 @@ func Run(ctx context.Context, source string, functions []Function, out io.Writer
 		return fmt.Errorf("the interpreter did not start: %w", err)
 	}
 	defer w.close()
-	defer context.AfterFunc(ctx, w.Kill)()
+	defer context.AfterFunc(ctx, func() { w.Kill() })()
 	w.send(job{source, functions})
 	for calls := 0; ; {
 		r, err := w.receive()
@@ -104,11 +106,10 @@ type worker struct {
 	*process.Process
 	pipes   *process.Pipes
 	reports *jsontext.Decoder
-	left    time.Duration
 }
 
 func startWorker() (*worker, error) {
-	executable, err := os.Executable()
+	executable, err := self.Path()
 	if err != nil {
 		return nil, err
 	}
@@ -116,7 +117,7 @@ func startWorker() (*worker, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &worker{running, pipes, jsontext.NewDecoder(pipes.Output, chat.Lenient), maxTime}, nil
+	return &worker{running, pipes, jsontext.NewDecoder(pipes.Output, chat.Lenient)}, nil
 }
 
 func (w *worker) close() {
@@ -133,14 +134,8 @@ func send(to io.Writer, message any) {
 }
 
 func (w *worker) receive() (r report, err error) {
-	deadline := time.Now().Add(w.left)
-	_ = w.pipes.Output.SetReadDeadline(deadline) // Pipes support it.
-	err = json.UnmarshalDecode(w.reports, &r)
-	if w.left = time.Until(deadline); w.left <= 0 {
-		return r, fmt.Errorf("the program computed for more than %s", maxTime)
-	}
-	if err != nil {
-		return r, fmt.Errorf("the program used more than %d MiB of memory", maxMemory>>20)
+	if json.UnmarshalDecode(w.reports, &r) != nil {
+		return r, errMemory // The runtime ends a worker whose stack or allocation is too large.
 	}
 	return r, nil
 }

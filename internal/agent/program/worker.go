@@ -7,6 +7,8 @@ import (
 	"runtime/debug"
 	"runtime/metrics"
 	"strings"
+	"sync"
+	"syscall"
 	"time"
 
 	"github.com/go-json-experiment/json"
@@ -42,7 +44,7 @@ var likePython = &syntax.FileOptions{Set: true, While: true, TopLevelControl: tr
 
 // Work is the worker's main function. It runs the one program that comes on standard input.
 func Work() error {
-	go watchMemory()
+	go enforceLimits()
 	parent := jsontext.NewDecoder(os.Stdin, chat.Lenient)
 	var j job
 	if err := json.UnmarshalDecode(parent, &j); err != nil {
@@ -56,15 +58,33 @@ func Work() error {
 	return nil
 }
 
-func watchMemory() {
+// awaitingCall is held while a tool runs or the user is asked, so that watching costs the program no time.
+var awaitingCall sync.Mutex
+
+// enforceLimits counts CPU time, so that a program's fate does not depend on the machine's load.
+func enforceLimits() {
 	debug.SetMaxStack(maxMemory / 4)
 	debug.SetMemoryLimit(maxMemory / 2) // So that garbage does not count.
-	heap := []metrics.Sample{{Name: "/memory/classes/heap/objects:bytes"}}
 	for range time.Tick(5 * time.Millisecond) {
-		if metrics.Read(heap); heap[0].Value.Uint64() > maxMemory {
+		if err := checkLimits(); err != nil {
+			send(os.Stdout, report{Error: err.Error()})
 			os.Exit(1)
 		}
 	}
+}
+
+func checkLimits() error {
+	awaitingCall.Lock()
+	defer awaitingCall.Unlock()
+	heap := []metrics.Sample{{Name: "/memory/classes/heap/objects:bytes"}}
+	if metrics.Read(heap); heap[0].Value.Uint64() > maxMemory {
+		return errMemory
+	}
+	var used syscall.Rusage
+	if syscall.Getrusage(syscall.RUSAGE_SELF, &used) == nil && time.Duration(used.Utime.Nano()+used.Stime.Nano()) > maxCPU {
+		return fmt.Errorf("the program computed for more than %s", maxCPU)
+	}
+	return nil
 }
 
 func execute(j job, parent *jsontext.Decoder) error {
@@ -105,6 +125,8 @@ func (f Function) builtin(parent *jsontext.Decoder) *starlark.Builtin {
 		if err != nil {
 			return nil, err
 		}
+		awaitingCall.Lock()
+		defer awaitingCall.Unlock()
 		send(os.Stdout, report{Call: &chat.Call{Name: f.Tool, Arguments: arguments}})
 		var result string
 		if err := json.UnmarshalDecode(parent, &result); err != nil || !f.Lines {

@@ -8,9 +8,7 @@ import (
 	"os"
 	"slices"
 	"strings"
-	"time"
 
-	"golang.org/x/sys/unix"
 	"golang.org/x/term"
 
 	"tcserve/internal/agent/gate"
@@ -59,11 +57,16 @@ func (t *Terminal) ask(ctx context.Context, a tool.Approval) gate.Answer {
 		return gate.No
 	}
 	defer term.Restore(fd, state) //nolint:errcheck // It fails only if the terminal has gone.
-	keys := keyboard{ctx.Done(), t.display}
-	keys.discard()
-	editor := term.NewTerminal(keys, "  Allow? [y]es, [n]o, [a]lways: ")
+	discardInput()                // It came before the question, so it cannot be an answer.
+	question := term.NewTerminal(struct {
+		io.Reader
+		io.Writer
+	}{keyboard{ctx.Done()}, t.display}, "  Allow? [y]es, [n]o, [a]lways: ")
 	for {
-		line, err := editor.ReadLine()
+		line, err := question.ReadLine()
+		if errors.Is(err, term.ErrPasteIndicator) { // Nor is a paste.
+			continue
+		}
 		if err != nil { // In raw mode Ctrl-C is a key, and ends up here.
 			fmt.Fprint(t.display, "\r\n")
 			t.interrupt()
@@ -77,44 +80,6 @@ func (t *Terminal) ask(ctx context.Context, a tool.Approval) gate.Answer {
 			return gate.Always
 		case "", "n", "no", "ㅜ":
 			return gate.No
-		}
-	}
-}
-
-// A keyboard reads standard input until it is told to stop.
-type keyboard struct {
-	stop <-chan struct{}
-	io.Writer
-}
-
-func (k keyboard) Read(p []byte) (int, error) {
-	for !hasInput(frameInterval) {
-		select {
-		case <-k.stop:
-			return 0, io.EOF
-		default:
-		}
-	}
-	return os.Stdin.Read(p)
-}
-
-// discard drops what was typed before the question, which cannot be an answer to it.
-func (keyboard) discard() {
-	for typed := make([]byte, 4096); hasInput(0); {
-		if _, err := os.Stdin.Read(typed); err != nil {
-			return
-		}
-	}
-}
-
-// hasInput uses select, because macOS cannot poll a terminal.
-func hasInput(within time.Duration) bool {
-	for {
-		var stdin unix.FdSet
-		stdin.Set(unix.Stdin)
-		timeout := unix.NsecToTimeval(within.Nanoseconds())
-		if n, err := unix.Select(unix.Stdin+1, &stdin, nil, nil, &timeout); !errors.Is(err, unix.EINTR) {
-			return n != 0
 		}
 	}
 }

@@ -15,8 +15,8 @@ import (
 
 const (
 	frameInterval = 100 * time.Millisecond
-	// maxLiveLines at the end of a reply are drawn afresh, since later text can change how they read.
-	maxLiveLines = 12
+	// restPerWork spaces the frames of a huge block, so that drawing leaves the CPU to the model.
+	restPerWork = 20
 )
 
 // A style is an escape sequence.
@@ -32,21 +32,19 @@ const (
 	cyan   style = "\x1b[36m"
 )
 
-// A screen prints lines for good, and under them keeps redrawing the end of the reply and the spinner.
+// A screen prints lines for good, and under them keeps redrawing the reply's last block and the spinner.
 type screen struct {
 	out      io.Writer
 	animated bool // It is a terminal that can move its cursor.
 	coloured bool
 	size     func() (width, height int)
 
-	mu         sync.Mutex
-	reply      strings.Builder
-	replyWidth int
-	settled    int // Lines of the reply that are printed for good.
-	live       int // Lines above the cursor that the next frame replaces.
-	spinning   bool
-	phase      string
-	since      time.Time
+	mu       sync.Mutex
+	reply    strings.Builder // What is not yet printed for good.
+	live     int             // Lines above the cursor that the next frame replaces.
+	spinning bool
+	phase    string
+	since    time.Time
 }
 
 func (s *screen) paint(text string, st style) string {
@@ -65,10 +63,12 @@ func (s *screen) spin(phase string) (stop func()) {
 	var frames sync.WaitGroup
 	if s.animated {
 		frames.Go(func() {
-			for tick := time.Tick(frameInterval); ; {
+			for rest := frameInterval; ; {
 				select {
-				case <-tick:
+				case <-time.After(rest):
+					start := time.Now()
 					s.drawFrame()
+					rest = max(frameInterval, restPerWork*time.Since(start))
 				case <-done:
 					return
 				}
@@ -107,32 +107,28 @@ func (s *screen) pause() {
 func (s *screen) stream(text string) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.reply.Len() == 0 {
-		s.replyWidth, _ = s.size()
-	}
 	s.reply.WriteString(text)
 	s.phase = "writing"
 }
 
-// unsettled returns the lines of the reply that are not printed for good.
-func (s *screen) unsettled() []string {
-	if strings.TrimSpace(s.reply.String()) == "" {
+func (s *screen) render(reply string) []string {
+	if strings.TrimSpace(reply) == "" {
 		return nil
 	}
 	if !s.animated {
-		return []string{printable.Prose(strings.TrimSpace(s.reply.String()))}
+		return []string{printable.Prose(strings.TrimSpace(reply))}
 	}
-	lines := markdown.Render(s.reply.String(), s.replyWidth, s.coloured)
-	return lines[min(s.settled, len(lines)):]
+	width, _ := s.size()
+	return markdown.Render(reply, width, s.coloured)
 }
 
 // print settles the reply, and puts lines under it. They must be printable.
 func (s *screen) print(lines ...string) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.draw(append(s.unsettled(), lines...), "")
+	s.draw(append(s.render(s.reply.String()), lines...), "")
 	s.reply.Reset()
-	s.settled, s.live = 0, 0
+	s.live = 0
 }
 
 func (s *screen) drawFrame() {
@@ -145,10 +141,22 @@ func (s *screen) drawFrame() {
 	glyphs := []rune("⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏")
 	elapsed := time.Since(s.since)
 	spinner := fmt.Sprintf("%c %s %.1fs", glyphs[int(elapsed/frameInterval)%len(glyphs)], s.phase, elapsed.Seconds())
-	lines := s.unsettled()
-	s.draw(lines, s.paint(ansi.Truncate(spinner, width-1, ""), faint))
-	s.live = min(len(lines), maxLiveLines, max(height-2, 0))
-	s.settled += len(lines) - s.live
+	settled := s.settle()
+	live := s.render(s.reply.String())
+	live = live[len(live)-min(len(live), max(height-2, 0)):] // The cursor cannot go above the screen.
+	s.draw(append(settled, live...), s.paint(ansi.Truncate(spinner, width-1, ""), faint))
+	s.live = len(live)
+}
+
+// settle takes the finished blocks out of the reply, and returns their lines.
+func (s *screen) settle() []string {
+	finished, open := markdown.Split(s.reply.String())
+	if finished == "" {
+		return nil
+	}
+	s.reply.Reset()
+	s.reply.WriteString(open)
+	return append(s.render(finished), "")
 }
 
 // draw replaces the last frame in one write, so that nothing flickers.

@@ -2,6 +2,7 @@ package terminal
 
 import (
 	"bufio"
+	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -18,7 +19,7 @@ import (
 )
 
 const help = `clear       start a new conversation
-model NAME  go on with another of the server's models
+model NAME  go on with another of the server's models; model alone lists them
 quit, exit  leave; so does Ctrl-D
 Ctrl-C stops a turn. End a line with \ to add another.`
 
@@ -32,15 +33,18 @@ type session struct {
 // Converse reads prompts and commands until the user leaves or the context ends.
 func (t *Terminal) Converse(ctx context.Context, a *agent.Agent, connection *connect.Connection) error {
 	s := session{t, a, connection}
-	read := plainLines()
+	read, pasted := plainLines(), &pastes{}
 	if isTerminal(os.Stdin) && t.showsReply {
 		// A Ctrl-C that falls between a turn and the prompt must not end the session.
 		stray := make(chan os.Signal, 1)
 		signal.Notify(stray, os.Interrupt)
 		defer signal.Stop(stray)
-		editor := liner.NewLiner()
-		defer editor.Close()
-		read = editedLines(editor)
+		editor, restore, err := t.openEditor(pasted)
+		if err != nil {
+			return err
+		}
+		defer restore()
+		read = editor.read
 		t.print(t.paint(printable.Exact(connection.Model.Name), bold) + t.paint(". Type help for the commands, quit to leave.", faint))
 	}
 	for {
@@ -54,7 +58,7 @@ func (t *Terminal) Converse(ctx context.Context, a *agent.Agent, connection *con
 		case err != nil:
 			return err
 		}
-		leave, err := s.handle(ctx, input)
+		leave, err := s.handle(ctx, pasted.expand(input))
 		if leave {
 			return nil
 		}
@@ -74,18 +78,6 @@ func plainLines() lineReader {
 			err = nil
 		}
 		return strings.TrimRight(strings.TrimPrefix(line, "\ufeff"), "\r\n"), err
-	}
-}
-
-func editedLines(editor *liner.State) lineReader {
-	editor.SetCtrlCAborts(true)
-	editor.SetMultiLineMode(true)
-	return func(prompt string) (string, error) {
-		line, err := editor.Prompt(prompt)
-		if strings.TrimSpace(line) != "" {
-			editor.AppendHistory(line)
-		}
-		return line, err
 	}
 }
 
@@ -147,20 +139,21 @@ func (s session) handle(ctx context.Context, input string) (leave bool, err erro
 	return false, err
 }
 
-// switchModel only names the model if it is given none.
+// switchModel only names the models if it is given none.
 func (s session) switchModel(ctx context.Context, name string) error {
-	if name != "" {
-		models, err := connect.Models(ctx, s.connection.Client)
-		if err != nil {
-			return err
-		}
-		model, err := llm.Find(models, name)
-		if err != nil {
-			return err
-		}
-		s.connection.Model = model
-		s.agent.SetModel(model)
+	models, err := connect.Models(ctx, s.connection.Client)
+	if err != nil {
+		return err
 	}
-	s.Notice("The model is " + s.connection.Model.Name + ".")
+	model, err := llm.Find(models, cmp.Or(name, s.connection.Model.Name))
+	if err != nil {
+		return err
+	}
+	s.connection.Model = model
+	s.agent.SetModel(model)
+	s.Notice("The model is " + model.Name + ".")
+	if name == "" && len(models) > 1 {
+		s.Notice("The server has " + llm.Names(models) + ".")
+	}
 	return nil
 }

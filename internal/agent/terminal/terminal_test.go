@@ -1,12 +1,18 @@
 package terminal
 
 import (
+	"bufio"
 	"errors"
 	"fmt"
+	"io"
+	"math/rand/v2"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
+
+	"github.com/charmbracelet/x/ansi"
 
 	"tcserve/chat"
 	"tcserve/internal/agent"
@@ -63,18 +69,52 @@ func replay(t *testing.T, output string) string {
 }
 
 func TestStreamedReplyEndsAsIfPrintedWhole(t *testing.T) {
-	reply := "# 제목\n\nSome **bold words** that wrap, 그리고 한국어 문장입니다.\n\n```\ncode\n```\n\n" + strings.Repeat("- item\n", 10)
-	whole, want := newTerminal(true)
-	whole.stream(reply)
-	whole.pause()
-	streamed, got := newTerminal(true)
-	for _, r := range reply {
-		streamed.stream(string(r))
-		streamed.drawFrame()
+	blocks := []string{"# 제목", "Some **bold words** that wrap, 그리고 한국어 문장입니다.", "```\ncode\n\nmore\n```", "    indented", "> quoted", "---",
+		strings.Repeat("- item\n", 7), "1. one\n\n1. two", "a | b\n-|-\nc | a cell that makes all rows wrap", "`" + strings.Repeat("word ", 30) + "`", "[1]: b"}
+	rng := rand.New(rand.NewPCG(1, 2))
+	for range 100 {
+		var reply strings.Builder
+		for range 5 {
+			reply.WriteString(blocks[rng.IntN(len(blocks))] + strings.Repeat("\n", 1+rng.IntN(2)))
+		}
+		whole, want := newTerminal(true)
+		whole.stream(reply.String())
+		whole.pause()
+		streamed, got := newTerminal(true)
+		for piece := range slices.Chunk([]rune(reply.String()), 1+rng.IntN(9)) {
+			streamed.stream(string(piece))
+			streamed.drawFrame()
+		}
+		streamed.pause()
+		if screen := replay(t, got.String()); screen != want.String() {
+			t.Fatalf("%q got:\n%s\nwant:\n%s", reply.String(), screen, want)
+		}
 	}
-	streamed.pause()
-	if screen := replay(t, got.String()); screen != want.String() {
-		t.Errorf("got:\n%s\nwant:\n%s", screen, want)
+}
+
+func TestAFrameHoldsOnlyTheLastBlock(t *testing.T) {
+	term, _ := newTerminal(true)
+	term.stream(strings.Repeat("A paragraph.\n\n", 100) + "The last\none")
+	if term.drawFrame(); term.reply.String() != "The last\none" {
+		t.Errorf("it holds %q", term.reply.String())
+	}
+}
+
+func TestAPasteIsPartOfOnePrompt(t *testing.T) {
+	for pasted, want := range map[string][2]string{
+		"한 줄~\r":        {"한 줄~", "한 줄~"},
+		"a\r\tb\r\nc\r": {"[paste 1: 3 lines]", "a\n\tb\nc\n"},
+		"a\tb\\":        {"[paste 1: 1 line]", "a\tb\\"},
+	} {
+		var p pastes
+		var typed strings.Builder
+		keys := "\x1b[A" + ansi.BracketedPasteStart + pasted + ansi.BracketedPasteEnd + "\r"
+		if err := p.relay(bufio.NewReader(strings.NewReader(keys)), &typed); !errors.Is(err, io.EOF) {
+			t.Error(err)
+		}
+		if typed.String() != "\x1b[A"+want[0]+"\r" || p.expand(want[0]) != want[1] {
+			t.Errorf("%q was typed as %q, which stands for %q", pasted, typed.String(), p.expand(want[0]))
+		}
 	}
 }
 

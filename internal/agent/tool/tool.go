@@ -40,6 +40,9 @@ type Output struct {
 	Seen func()
 }
 
+// AddNote adds a sentence to the note.
+func (o *Output) AddNote(sentence string) { o.Note = strings.TrimSpace(o.Note + " " + sentence) }
+
 // A Risk is a reason to ask the user first.
 type Risk string
 

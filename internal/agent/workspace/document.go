@@ -24,6 +24,7 @@ var (
 	errSpecial   = errors.New("is not a regular file")
 	errTooBig    = errors.New("is over 16 MiB; use run_shell with head, tail or grep")
 	errBinary    = errors.New("is not a text file")
+	errDamaged   = errors.New("is not valid UTF-16, so writing it would lose bytes")
 )
 
 // A document is a text file. The model sees it with no byte-order mark and with plain newlines, and
@@ -72,13 +73,13 @@ func decode(content []byte) (text []byte, bom string, utf16 encoding.Encoding, e
 	case len(content) > maxFileBytes:
 		return nil, "", nil, errTooBig
 	case bytes.HasPrefix(content, []byte(utf8BOM)):
-		content, bom = content[len(utf8BOM):], utf8BOM
+		bom = utf8BOM
 	case bytes.HasPrefix(content, []byte("\xff\xfe")):
-		utf16 = unicode.UTF16(unicode.LittleEndian, unicode.ExpectBOM)
+		bom, utf16 = "\xff\xfe", unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM)
 	case bytes.HasPrefix(content, []byte("\xfe\xff")):
-		utf16 = unicode.UTF16(unicode.BigEndian, unicode.ExpectBOM)
+		bom, utf16 = "\xfe\xff", unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM)
 	}
-	if utf16 != nil {
+	if content = content[len(bom):]; utf16 != nil {
 		content, err = utf16.NewDecoder().Bytes(content)
 	}
 	if err != nil || bytes.IndexByte(content, 0) >= 0 {
@@ -88,23 +89,38 @@ func decode(content []byte) (text []byte, bom string, utf16 encoding.Encoding, e
 }
 
 func (d document) encode(raw string) ([]byte, error) {
-	if d.utf16 != nil {
-		return d.utf16.NewEncoder().Bytes([]byte(raw))
+	if d.utf16 == nil {
+		return []byte(d.bom + raw), nil
 	}
-	return []byte(d.bom + raw), nil
+	content, err := d.utf16.NewEncoder().String(raw)
+	return []byte(d.bom + content), err
+}
+
+// checkWritable returns why a write would do more than change the text.
+func (d document) checkWritable(path string) error {
+	if d.info == nil {
+		return nil
+	}
+	if content, err := d.encode(d.raw); err != nil || sha256.Sum256(content) != d.sum {
+		return errDamaged
+	}
+	return checkReplaceable(path, d.info)
 }
 
 func plainNewlines(text string) string { return strings.ReplaceAll(text, "\r\n", "\n") }
 
 func (d document) text() string { return plainNewlines(d.raw) }
 
+func (d document) countEndings() (all, crlf int) {
+	return strings.Count(d.raw, "\n"), strings.Count(d.raw, "\r\n")
+}
+
 // styled gives new text the ending that most of the file's lines have.
 func (d document) styled(text string) string {
-	lines := strings.Count(d.raw, "\n")
-	switch {
+	switch lines, crlf := d.countEndings(); {
 	case lines == 0:
 		return text
-	case 2*strings.Count(d.raw, "\r\n") > lines:
+	case 2*crlf > lines:
 		return strings.ReplaceAll(plainNewlines(text), "\n", "\r\n")
 	}
 	return plainNewlines(text)

@@ -7,6 +7,8 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+
+	"golang.org/x/sys/unix"
 )
 
 const privateKey = "-----BEGIN OPENSSH PRIVATE KEY-----\nword\n"
@@ -35,6 +37,9 @@ func TestRisksOfPaths(t *testing.T) {
 	action, err := r.prepare("write_file", "path", "dangling", "content", "x")
 	must(t, err)
 	r.is(fmt.Sprint(action.Approval.Risks, action.Approval.Subject), "[write outside]"+filepath.Dir(r.root)+"/new.txt")
+	action, err = r.prepare("write_file", "path", ".git/hooks/pre-commit", "content", "x")
+	must(t, err)
+	r.is(fmt.Sprint(action.Approval.Risks), "[write shell]")
 	r.has(r.do("read_file", "path", "loop"), "too many symbolic links")
 }
 
@@ -107,6 +112,7 @@ func TestWritesKeepTheFilesForm(t *testing.T) {
 		{"a\nb\n", "x\ny\n", "1\n2\n"},
 		{"a\r\nb\r\n", "x\r\ny\r\n", "1\r\n2\r\n"},
 		{utf8BOM + "a\r\nb\r\n", utf8BOM + "x\r\ny\r\n", utf8BOM + "1\r\n2\r\n"},
+		{"\xfe\xff\x00a\x00\r\x00\n\x00b\x00\r\x00\n", "\xfe\xff\x00x\x00\r\x00\n\x00y\x00\r\x00\n", "\xfe\xff\x001\x00\r\x00\n\x002\x00\r\x00\n"},
 		{"a\r\nb\n", "x\ny\n", "1\n2\n"},
 		{"\xff\xfea\x00\n\x00b\x00\n\x00", "\xff\xfex\x00\n\x00y\x00\n\x00", "\xff\xfe1\x00\n\x002\x00\n\x00"},
 	} {
@@ -129,14 +135,54 @@ func TestWritesKeepTheFilesForm(t *testing.T) {
 }
 
 func TestEdit(t *testing.T) {
-	r := newRig(t, "a", "aaa\r\nb\nc\xe9\r\n", "fixed", "a")
-	must(t, os.Chmod(filepath.Join(r.root, "fixed"), 0o444))
+	r := newRig(t, "a", "aaa\r\nb\nc\xe9\r\n")
 	for old, want := range map[string]string{"aa": "more than once", "z": "is not in a", "aa ab": `old_text "aaa\nb"`, "": "is empty", "aaa": "the same"} {
 		r.has(r.do("edit_file", "path", "a", "old_text", old, "new_text", "aaa"), want)
 	}
 	r.do("edit_file", "path", "a", "old_text", "c", "new_text", "d")
 	r.is(r.get("a"), "aaa\r\nb\nd\xe9\r\n")
-	r.has(r.do("edit_file", "path", "fixed", "old_text", "a", "new_text", "b"), "read-only")
+}
+
+func TestEditThatWouldDamageAFileIsRefused(t *testing.T) {
+	r := newRig(t, "fixed", "a", "linked", "a", "latin", "a caf\xe9", "cp949", "\x8ca", "surrogate", "\xff\xfea\x00\x00\xd8", "odd", "\xff\xfea\x00\n")
+	must(t, os.Chmod(filepath.Join(r.root, "fixed"), 0o444))
+	must(t, os.Link(filepath.Join(r.root, "linked"), filepath.Join(r.root, "../twin")))
+	for _, c := range []struct{ path, old, replacement, want string }{
+		{"fixed", "a", "b", "read-only"}, {"linked", "a", "b", "hard links"},
+		{"latin", "a c", "é", "not UTF-8"}, {"cp949", "a", "b", "not UTF-8"},
+		{"surrogate", "a", "b", "not valid UTF-16"}, {"odd", "a", "b", "not valid UTF-16"},
+	} {
+		before := r.get(c.path)
+		r.has(r.do("edit_file", "path", c.path, "old_text", c.old, "new_text", c.replacement), c.want)
+		r.is(r.get(c.path), before)
+	}
+}
+
+func TestEditKeepsExtendedAttributes(t *testing.T) {
+	r := newRig(t, "a", "old")
+	path, value := filepath.Join(r.root, "a"), make([]byte, 3)
+	if err := unix.Setxattr(path, "user.tag", []byte("red"), 0); err != nil {
+		t.Skip("this file system has no extended attributes:", err)
+	}
+	r.is(r.do("edit_file", "path", "a", "old_text", "old", "new_text", "new"), "Edited a.")
+	_, err := unix.Getxattr(path, "user.tag", value)
+	must(t, err)
+	r.is(string(value), "red")
+}
+
+func TestDiffShowsEveryChangeOfALineEnding(t *testing.T) {
+	for _, c := range []struct{ before, content, want string }{
+		{"a\r\n", "b\n", "-a\n+b\n"},
+		{"", "b\r\n", "+b\r\n"},
+		{"a\r\nb\nc\n", "a\nb\nc\n", "-a\r\n+a\n"},
+		{"a\n", "a", "No newline at end of file"},
+	} {
+		r := newRig(t, "a", c.before)
+		r.do("read_file", "path", "a")
+		action, err := r.prepare("write_file", "path", "a", "content", c.content)
+		must(t, err)
+		r.has(action.Approval.Diff, c.want)
+	}
 }
 
 func TestSearch(t *testing.T) {
@@ -155,11 +201,18 @@ func TestSearch(t *testing.T) {
 		{"^o.e$|안녕", "", "", "a.py:1:one\nsrc/b.py:1:안녕 ÉTÉ\n"},
 		{"été", "", "", "src/b.py:1:안녕 ÉTÉ\n"},
 		{"", "", "src/**/*.py", "src/b.py\n"},
+		{"", "", "*.{log, py}", "a.py\nsrc/b.py\nsrc/keep.log\n"},
 		{"*.py", "", "", "a.py\nsrc/b.py\n"},
 		{"absent", "", "", "Nothing was found."},
 	} {
 		r.is(r.do("search_files", "pattern", c[0], "path", c[1], "glob", c[2]), c[3])
 	}
+}
+
+func TestIgnoreRulesHoldOnlyUnderTheirDirectory(t *testing.T) {
+	r := newRig(t, ".gitignore", "*.x\nout/", "a/.gitignore", "*.y\n!out/", "a/1.y", "", "a/out/2.y", "", "a/out/3.z", "",
+		"b/.gitignore", "*.z\n!*.x", "b/4.x", "", "b/5.y", "", "b/6.z", "", "c/7.x", "", "c/8.z", "")
+	r.is(r.do("search_files", "pattern", "*.?"), "a/out/3.z\nb/4.x\nb/5.y\nc/8.z\n")
 }
 
 func TestSearchIgnoresALinkedIgnoreFile(t *testing.T) {

@@ -84,7 +84,7 @@ func (w *Workspace) read(p place, first, limit, room int) (tool.Output, error) {
 	}
 	if !utf8.ValidString(output.Text) {
 		end = first // Written back, what the model saw would lose bytes.
-		output.Note = strings.TrimSpace(output.Note + " Bytes that are not UTF-8 are shown as ?, so change this file only with edit_file.")
+		output.AddNote("Bytes that are not UTF-8 are shown as ?, so change this file only with edit_file.")
 	}
 	output.Seen = func() { w.ledger.record(p.path, d.sum, first, end, len(lines)) }
 	return output, nil

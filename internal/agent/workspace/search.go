@@ -51,13 +51,26 @@ func (w *Workspace) prepareSearch(arguments chat.JSON) (tool.Action, error) {
 		s.pattern = &p
 	}
 	if glob != "" {
-		s.names = gitignore.New("")
-		s.names.AddPatterns([]byte(strings.TrimPrefix(glob, "./")), "")
+		s.names = newGlob(glob)
 	}
 	return w.prepareReading("Search", arguments, func(ctx context.Context, p place, room int) (tool.Output, error) {
 		s.start, s.room = p, room
 		return s.run(ctx)
 	})
+}
+
+// newGlob reads git's patterns, and one list of choices such as *.{c,h}.
+func newGlob(glob string) *gitignore.Matcher {
+	glob = strings.TrimPrefix(glob, "./")
+	names := gitignore.New("")
+	names.AddPatterns([]byte(glob), "")
+	before, rest, _ := strings.Cut(glob, "{")
+	if choices, after, found := strings.Cut(rest, "}"); found {
+		for choice := range strings.SplitSeq(choices, ",") {
+			names.AddPatterns([]byte(before+strings.TrimSpace(choice)+after), "")
+		}
+	}
+	return names
 }
 
 func (s *search) run(ctx context.Context) (tool.Output, error) {
@@ -91,19 +104,19 @@ func (s *search) run(ctx context.Context) (tool.Output, error) {
 
 func (s *search) report(lines []string) tool.Output {
 	shown := fitting(lines, s.room)
-	var notes []string
+	output := tool.Output{Text: strings.Join(lines[:shown], "")}
 	if len(lines) == 0 {
-		notes = append(notes, "Nothing was found.")
+		output.AddNote("Nothing was found.")
 	} else if shown < len(lines) {
-		notes = append(notes, "There are more. Narrow the pattern, path or glob to see them.")
+		output.AddNote("There are more. Narrow the pattern, path or glob to see them.")
 	}
 	if n := s.secrets.Load(); n > 0 {
-		notes = append(notes, fmt.Sprintf("Files skipped because they may hold secrets: %d.", n))
+		output.AddNote(fmt.Sprintf("Files skipped because they may hold secrets: %d.", n))
 	}
 	if n := s.large.Load(); n > 0 {
-		notes = append(notes, fmt.Sprintf("Files skipped because they are over 16 MiB: %d.", n))
+		output.AddNote(fmt.Sprintf("Files skipped because they are over 16 MiB: %d.", n))
 	}
-	return tool.Output{Text: strings.Join(lines[:shown], ""), Note: strings.Join(notes, " ")}
+	return output
 }
 
 // scanAll takes files in order, so those that it leaves once the room is full come after all that are shown.
@@ -204,6 +217,7 @@ func (s *scanner) read(path string) ([]byte, error) {
 	return text, err
 }
 
+// A descriptor is read with no help from the runtime.
 type descriptor int
 
 func (d descriptor) Read(p []byte) (int, error) {

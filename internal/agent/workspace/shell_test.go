@@ -6,6 +6,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strings"
 	"syscall"
 	"testing"
 	"time"
@@ -20,8 +21,40 @@ func TestShell(t *testing.T) {
 	for _, part := range []string{"1\n2\n", "bytes left out", "100000\nFor the rest"} {
 		r.has(long, part)
 	}
+	r.has(r.do("run_shell", "command", "sleep 600 &"), "background has been killed")
+	r.is(r.do("run_shell", "command", "echo a | cat & wait"), "a\n")
 	r.timeout = 10 * time.Millisecond
 	r.has(r.do("run_shell", "command", "sleep 600"), "timed out")
+}
+
+func TestCommandsGetNoSecrets(t *testing.T) {
+	r := newRig(t)
+	r.KeptEnv = []string{"GH_TOKEN"}
+	for want, names := range map[string]string{
+		"[]":  "TCSERVE_API_KEY HF_TOKEN OPENAI_API_KEY AWS_SECRET_ACCESS_KEY PGPASSWORD MYSQL_PWD npm_config__authToken",
+		"[x]": "GH_TOKEN SSH_AUTH_SOCK MAX_TOKENS TOKENIZERS_PARALLELISM GIT_CONFIG_KEY_0 KEYBOARD",
+	} {
+		for name := range strings.FieldsSeq(names) {
+			t.Setenv(name, "x")
+			r.is(r.do("run_shell", "command", "printf %s "+name+"[$"+name+"]"), name+want)
+		}
+	}
+}
+
+func TestOutputIsCollectedFromAPipeThatStaysOpen(t *testing.T) {
+	reader, writer, err := os.Pipe()
+	must(t, err)
+	defer reader.Close()
+	defer writer.Close()
+	for range 100 {
+		var out strings.Builder
+		finish := collect(reader, &out)
+		_, err = writer.WriteString("last words")
+		must(t, err)
+		if finish(); out.String() != "last words" { // From the second round on, the deadline has long passed.
+			t.Fatalf("got %q", out.String())
+		}
+	}
 }
 
 // Each child holds a pipe open, so reading it ends only once all are dead.

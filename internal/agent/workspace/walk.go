@@ -14,30 +14,30 @@ import (
 // walk yields the regular files under a directory, in order, but for those that git ignores.
 // It follows no link, and passes over what it cannot read.
 func (w *Workspace) walk(dir string) iter.Seq[string] {
-	rules := w.rulesAt(dir)
-	var visit func(dir string, yield func(string) bool) bool
-	visit = func(dir string, yield func(string) bool) bool {
-		entries, _ := os.ReadDir(dir)
-		if slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return e.Name() == ".gitignore" }) {
-			rules.load(dir)
-		}
-		for _, entry := range entries {
-			path := filepath.Join(dir, entry.Name())
-			switch {
-			case entry.Name() == ".git" || rules.ignore(path, entry.IsDir()):
-			case entry.IsDir() && !visit(path, yield), entry.Type().IsRegular() && !yield(path):
-				return false
-			}
-		}
-		return true
+	return func(yield func(string) bool) { w.rulesAt(dir).visit(dir, yield) }
+}
+
+// visit has the rules by value, so a directory's own do not slow the search of its neighbours.
+func (r ignoreRules) visit(dir string, yield func(string) bool) bool {
+	entries, _ := os.ReadDir(dir)
+	if slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return e.Name() == ".gitignore" }) {
+		r = r.with(dir)
 	}
-	return func(yield func(string) bool) { visit(dir, yield) }
+	for _, entry := range entries {
+		path := filepath.Join(dir, entry.Name())
+		switch {
+		case entry.Name() == ".git" || r.ignore(path, entry.IsDir()):
+		case entry.IsDir() && !r.visit(path, yield), entry.Type().IsRegular() && !yield(path):
+			return false
+		}
+	}
+	return true
 }
 
 // ignoreRules are git's, for the tree under top.
 type ignoreRules struct {
 	top     string
-	matcher *gitignore.Matcher
+	matcher gitignore.Matcher
 }
 
 // rulesAt returns the rules that a directory inherits. One that is itself ignored was asked for by
@@ -55,16 +55,16 @@ func (w *Workspace) rulesAt(dir string) ignoreRules {
 			top = w.root
 		}
 	}
-	rules := ignoreRules{top, gitignore.New("")}
+	rules := ignoreRules{top: top}
 	// The library would follow a link, to a device even. Git does not.
 	if info, err := os.Lstat(filepath.Join(top, ".gitignore")); err != nil || info.Mode().IsRegular() {
-		rules.matcher = gitignore.New(top, gitignore.MaxIgnoreFileSize(maxFileBytes))
+		rules.matcher = *gitignore.New(top, gitignore.MaxIgnoreFileSize(maxFileBytes))
 	}
 	for _, parent := range slices.Backward(parents) {
-		rules.load(parent)
+		rules = rules.with(parent)
 	}
 	if dir != top && rules.ignore(dir, true) {
-		return ignoreRules{dir, gitignore.New("")}
+		return ignoreRules{top: dir}
 	}
 	return rules
 }
@@ -78,10 +78,12 @@ func (r ignoreRules) relative(path string) string {
 	return strings.TrimPrefix(path[len(r.top):], "/")
 }
 
-func (r ignoreRules) load(dir string) {
+// with adds the rules of a directory's own file.
+func (r ignoreRules) with(dir string) ignoreRules {
 	if d, err := load(filepath.Join(dir, ".gitignore")); err == nil {
 		r.matcher.AddPatterns([]byte(d.text()), r.relative(dir))
 	}
+	return r
 }
 
 func (r ignoreRules) ignore(path string, isDir bool) bool {

@@ -18,6 +18,9 @@ import (
 
 // A Workspace is a directory, and what the model has read.
 type Workspace struct {
+	// KeptEnv names the variables that commands get although they look like secrets.
+	KeptEnv []string
+
 	root    string
 	timeout time.Duration
 	ledger  ledger

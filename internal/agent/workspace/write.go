@@ -6,14 +6,9 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"os"
-	"path/filepath"
-	"regexp"
 	"strings"
-	"syscall"
 
 	"github.com/aymanbagabas/go-udiff"
-	"github.com/google/renameio/v2"
 
 	"tcserve/chat"
 	"tcserve/internal/agent/tool"
@@ -63,61 +58,25 @@ func changedSince(p place) error {
 	return fmt.Errorf("%s has changed since you read it; use read_file again", p.name)
 }
 
-func (w *Workspace) prepareEdit(arguments chat.JSON) (tool.Action, error) {
-	p, err := w.locate(arguments.Get("path").Text())
-	if err != nil {
-		return tool.Action{}, err
-	}
-	seen, isSeen := w.ledger[p.path]
-	if (p.outside || p.secret) && !isSeen { // Whether an edit matches would tell what the file holds.
-		return tool.Action{}, fmt.Errorf("use read_file on %s first", p.name)
-	}
-	d, err := load(p.path)
-	if err != nil {
-		return tool.Action{}, p.explain(err)
-	}
-	if isSeen && seen.sum != d.sum {
-		return tool.Action{}, changedSince(p)
-	}
-	text, old := d.text(), plainNewlines(arguments.Get("old_text").Text())
-	start := strings.Index(text, old)
-	switch {
-	case old == "":
-		return tool.Action{}, errors.New("old_text is empty; give the text to replace")
-	case start < 0:
-		return tool.Action{}, noMatch(p, text, old)
-	case strings.Contains(text[start+1:], old):
-		return tool.Action{}, fmt.Errorf("old_text is in %s more than once; include more of the lines around it", p.name)
-	}
-	after := d.replace(start, start+len(old), arguments.Get("new_text").Text())
-	if after == d.raw {
-		return tool.Action{}, errors.New("new_text is the same as old_text")
-	}
-	return w.action(change{place: p, before: d, after: after, known: seen.whole, done: "Edited"})
-}
-
-// noMatch quotes the file where only the spacing is wrong, which is the usual slip.
-func noMatch(p place, text, old string) error {
-	if len(old) <= excerptBytes {
-		var characters []string
-		for _, r := range strings.Join(strings.Fields(old), "") {
-			characters = append(characters, regexp.QuoteMeta(string(r)))
-		}
-		if near := regexp.MustCompile(strings.Join(characters, `\s{0,32}`)).FindString(text); near != "" {
-			return fmt.Errorf("the spacing is wrong. Call edit_file again now, with old_text %q", near)
-		}
-	}
-	return fmt.Errorf("old_text is not in %s; use read_file and copy it exactly", p.name)
-}
-
 func (w *Workspace) action(c change) (tool.Action, error) {
-	if c.before.info != nil && c.before.info.Mode().Perm()&0o200 == 0 { // Renaming over it would succeed.
-		return tool.Action{}, fmt.Errorf("%s is read-only", c.name)
+	if err := c.before.checkWritable(c.path); err != nil {
+		return tool.Action{}, c.explain(err)
 	}
 	approval := c.approval("Write", tool.Write)
-	const header = "--- a\n+++ b\n"
-	approval.Diff = strings.TrimPrefix(udiff.Unified("a", "b", c.before.text(), plainNewlines(c.after)), header)
+	if strings.Contains("/"+strings.ToLower(c.name)+"/", "/.git/") { // Git runs hooks, and commands from its settings.
+		approval.Risks = append(approval.Risks, tool.Shell)
+	}
+	approval.Diff = c.diff()
 	return tool.Action{Approval: approval, Run: func(context.Context, int) (tool.Output, error) { return w.apply(c) }}, nil
+}
+
+// diff hides carriage returns only where every line has one, and so will have.
+func (c change) diff() string {
+	before, after := c.before.raw, c.after
+	if lines, crlf := c.before.countEndings(); lines > 0 && crlf == lines {
+		before, after = plainNewlines(before), plainNewlines(after)
+	}
+	return strings.TrimPrefix(udiff.Unified("a", "b", before, after), "--- a\n+++ b\n")
 }
 
 func (w *Workspace) apply(c change) (tool.Output, error) {
@@ -137,29 +96,4 @@ func (w *Workspace) apply(c change) (tool.Output, error) {
 	}
 	w.ledger[c.path] = reading{sum: sha256.Sum256(content), whole: c.known}
 	return tool.Output{Text: fmt.Sprintf("%s %s.", c.done, c.name)}, nil
-}
-
-// replaceFile writes in one step. It keeps the mode of the old file, if there is one, and where it may, the owner.
-func replaceFile(path string, content []byte, old fs.FileInfo) error {
-	dir := filepath.Dir(path)
-	if err := os.MkdirAll(dir, 0o777); err != nil {
-		return err
-	}
-	file, err := renameio.NewPendingFile(path, renameio.WithTempDir(dir), renameio.WithPermissions(0o666), renameio.WithExistingPermissions())
-	if err != nil {
-		return err
-	}
-	defer file.Cleanup() //nolint:errcheck // It only removes the temporary file after another failure.
-	if _, err := file.Write(content); err != nil {
-		return err
-	}
-	if old != nil {
-		if owner, ok := old.Sys().(*syscall.Stat_t); ok {
-			_ = file.Chown(int(owner.Uid), int(owner.Gid)) // Only root can give a file away.
-		}
-		if err := file.Chmod(old.Mode()); err != nil { // After Chown, which clears the set-id bits.
-			return err
-		}
-	}
-	return file.CloseAtomicallyReplace()
 }

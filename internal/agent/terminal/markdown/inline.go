@@ -40,11 +40,9 @@ func (r renderer) inline(parent ast.Node, style string) string {
 		case *ast.Emphasis:
 			out.WriteString(r.inline(node, style+map[int]string{1: italic, 2: bold}[node.Level]))
 		case *ast.Link:
-			out.WriteString(r.inline(node, style) + paint(" ("+string(node.Destination)+")", faint))
-		case *ast.AutoLink:
-			out.WriteString(paint(string(node.Label(r.source)), style))
-		case *ast.RawHTML:
-			out.WriteString(paint(string(node.Segments.Value(r.source)), style))
+			out.WriteString(r.link(node, node.Destination, style))
+		case *ast.Image:
+			out.WriteString(r.link(node, node.Destination, style))
 		default:
 			out.WriteString(r.inline(node, style))
 		}
@@ -52,13 +50,19 @@ func (r renderer) inline(parent ast.Node, style string) string {
 	return out.String()
 }
 
+func (r renderer) link(label ast.Node, destination []byte, style string) string {
+	return r.inline(label, style) + paint(" ("+string(destination)+")", faint)
+}
+
+var oneLine = strings.NewReplacer("\n", " ", "\t", " ")
+
 // text is made printable again, because &#27; spells an escape.
 func (r renderer) text(node *ast.Text) string {
 	value := node.Value(r.source)
 	if !node.IsRaw() {
 		value = util.ResolveEntityNames(util.ResolveNumericReferences(util.UnescapePunctuations(value)))
 	}
-	return strings.NewReplacer("\n", " ", "\t", " ").Replace(printable.Prose(string(value)))
+	return oneLine.Replace(printable.Prose(string(value)))
 }
 
 // wrap breaks styled text into lines, and carries a style over each break.

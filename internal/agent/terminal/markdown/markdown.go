@@ -7,14 +7,10 @@ package markdown
 import (
 	"fmt"
 	"strings"
-	"sync"
 
 	"github.com/charmbracelet/x/ansi"
-	"github.com/yuin/goldmark"
 	"github.com/yuin/goldmark/ast"
-	"github.com/yuin/goldmark/extension"
 	tables "github.com/yuin/goldmark/extension/ast"
-	"github.com/yuin/goldmark/parser"
 	"github.com/yuin/goldmark/text"
 
 	"tcserve/internal/agent/terminal/printable"
@@ -22,8 +18,6 @@ import (
 
 // minWidth is where deep nesting stops being indented.
 const minWidth = 8
-
-var reader = sync.OnceValue(func() parser.Parser { return goldmark.New(goldmark.WithExtensions(extension.Table)).Parser() })
 
 // Render returns the lines of a document, which may be unfinished.
 func Render(source string, width int, styled bool) []string {
