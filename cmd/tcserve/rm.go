@@ -1,0 +1,35 @@
+package main
+
+import (
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"tcserve/internal/models"
+)
+
+func newRemoveCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "rm MODEL...",
+		Short: "Delete a model that tcserve downloaded",
+		Args:  cobra.MinimumNArgs(1),
+		ValidArgsFunction: func(_ *cobra.Command, _ []string, typed string) ([]cobra.Completion, cobra.ShellCompDirective) {
+			return modelCompletions(typed, func(m models.Model) bool { return m.Source == models.Tcserve }), cobra.ShellCompDirectiveNoFileComp
+		},
+		RunE: func(command *cobra.Command, references []string) error {
+			for _, reference := range references {
+				bar := newDownloadBar(command.ErrOrStderr())
+				freed, err := models.Remove(command.Context(), reference, bar.show)
+				if bar.close(); err != nil {
+					return err
+				}
+				outcome := "Removed %s, which freed " + size(freed) + ".\n"
+				if freed == 0 {
+					outcome = "Released %s. Its data stays, because another download in the cache uses it.\n"
+				}
+				fmt.Fprintf(command.OutOrStdout(), outcome, reference)
+			}
+			return nil
+		},
+	}
+}

@@ -1,0 +1,116 @@
+package models
+
+import (
+	"cmp"
+	"errors"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"tcserve/internal/hub"
+	"tcserve/internal/textfile"
+)
+
+var errUnfinished = errors.New("its download is unfinished")
+
+// Local returns the models on disk: those in the hub's cache, then LM Studio's, then Ollama's.
+func Local() []Model {
+	return slices.Concat(newest(cachedModels()), lmStudioModels(), ollamaModels())
+}
+
+// cachedModels returns each commit's copy of each model in the hub's cache.
+func cachedModels() []Model {
+	cache := hub.DefaultCache()
+	var models []Model
+	for entries := cache.Entries(); len(entries) > 0; {
+		end := slices.IndexFunc(entries, func(e hub.Entry) bool { return e.Repo != entries[0].Repo || e.Commit != entries[0].Commit })
+		if end < 0 {
+			end = len(entries)
+		}
+		models, entries = append(models, group(entries[:end], cache.Path)...), entries[end:]
+	}
+	for i, m := range models {
+		models[i].Source = HuggingFace
+		if slices.ContainsFunc(m.entries, func(e hub.Entry) bool { return e.Fetched }) {
+			models[i].Source = Tcserve
+		}
+	}
+	return withReferences(models)
+}
+
+// newest keeps the first sound copy of each model, or the first copy if none is sound.
+func newest(copies []Model) []Model {
+	var models []Model
+	for _, m := range copies {
+		if at := slices.IndexFunc(models, m.sameAs); at < 0 {
+			models = append(models, m)
+		} else if models[at].Flaw != nil && m.Flaw == nil {
+			models[at] = m
+		}
+	}
+	return models
+}
+
+func (m Model) sameAs(other Model) bool {
+	return strings.EqualFold(m.repo, other.repo) && m.stem == other.stem
+}
+
+// withReferences gives each model a reference that tells it from the others in its repository.
+func withReferences(models []Model) []Model {
+	for i, m := range models {
+		origin := remote{repo: m.repo}
+		origin.selector = selectorOf(m, filter(models, origin.holds))
+		models[i].Reference = origin.String()
+	}
+	return models
+}
+
+// lmStudioModels reads LM Studio's folder, which holds org/repo/file.gguf.
+func lmStudioModels() []Model {
+	var models []Model
+	dir := lmStudioFolder()
+	for _, repo := range glob(dir, "*/*") {
+		found := inFolder(filepath.Join(dir, repo))
+		for i := range found {
+			found[i].Source, found[i].repo, found[i].Reference = LMStudio, repo, found[i].Path
+		}
+		if hub.ValidRepo(repo) {
+			found = withReferences(found)
+		}
+		models = append(models, found...)
+	}
+	return models
+}
+
+// lmStudioFolder looks for its home as LM Studio does: by a pointer, in the old place, in the new one.
+func lmStudioFolder() string {
+	home := inHome(".lmstudio")
+	if pointer, err := textfile.Read(inHome(".lmstudio-home-pointer")); err == nil {
+		home = strings.TrimSpace(pointer)
+	} else if _, err := os.Stat(inHome(".cache", "lm-studio")); err == nil {
+		home = inHome(".cache", "lm-studio")
+	}
+	var settings struct {
+		Folder string `json:"downloadsFolder"`
+	}
+	if readJSON(filepath.Join(home, "settings.json"), &settings) && settings.Folder != "" {
+		return settings.Folder
+	}
+	return filepath.Join(home, "models")
+}
+
+func inHome(path ...string) string {
+	return filepath.Join(os.Getenv("HOME")+"/", filepath.Join(path...))
+}
+
+// Largest returns the largest sound model that can chat and that fits in some bytes of memory.
+func Largest(models []Model, memory int64) (Model, bool) {
+	fitting := filter(models, func(m Model) bool {
+		return m.Flaw == nil && m.Bytes+workingBytes <= memory && !strings.Contains(strings.ToLower(m.Name), "embed")
+	})
+	if len(fitting) == 0 {
+		return Model{}, false
+	}
+	return slices.MaxFunc(fitting, func(a, b Model) int { return cmp.Compare(a.Bytes, b.Bytes) }), true
+}

@@ -1,0 +1,93 @@
+package models
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"tcserve/internal/hub"
+)
+
+// Pull brings a model on Hugging Face into the cache, or checks and updates the copy that is there.
+func Pull(ctx context.Context, reference string, progress hub.Progress) (Model, error) {
+	wanted, err := parseRemote(reference)
+	switch {
+	case err == nil:
+		return pull(ctx, wanted, progress)
+	case wanted.explicit || strings.Contains(reference, "/"):
+		return Model{}, fmt.Errorf("cannot pull %s: %w", reference, err)
+	}
+	return Model{}, fmt.Errorf("tcserve pulls from Hugging Face, where %s is not a name; %s", reference, equivalent(Model{Name: reference}))
+}
+
+func pull(ctx context.Context, wanted remote, progress hub.Progress) (Model, error) {
+	client, err := hub.NewClient()
+	if err != nil {
+		return Model{}, err
+	}
+	files, err := client.List(ctx, wanted.repo)
+	if err != nil {
+		return Model{}, err
+	}
+	var entries []hub.Entry
+	for _, file := range files {
+		entries = append(entries, hub.Entry{File: file, Whole: true})
+	}
+	offered := group(entries, hub.DefaultCache().Path)
+	m, err := choose(offered, wanted)
+	if err != nil {
+		return Model{}, err
+	}
+	if m.Flaw != nil {
+		return Model{}, fmt.Errorf("%s cannot be loaded: %w from the repository", wanted, m.Flaw)
+	}
+	m.Source, m.Reference = Tcserve, remote{repo: m.repo, selector: selectorOf(m, offered)}.String()
+	files = nil
+	for _, entry := range m.entries {
+		files = append(files, entry.File)
+	}
+	return m, client.Download(ctx, files, progress)
+}
+
+// Remove deletes every version of a model that tcserve fetched, and returns the bytes freed.
+func Remove(ctx context.Context, reference string, progress hub.Progress) (freed int64, err error) {
+	copies := filter(cachedModels(), func(m Model) bool { return m.Source == Tcserve })
+	m, err := toRemove(newest(copies), reference)
+	if err != nil {
+		return 0, err
+	}
+	for _, version := range filter(copies, m.sameAs) {
+		for _, entry := range version.entries {
+			n, err := hub.DefaultCache().Remove(ctx, entry, progress)
+			if freed += n; err != nil {
+				return freed, err
+			}
+		}
+	}
+	return freed, nil
+}
+
+// toRemove returns the one fetched model that a reference means. Unlike loading, it assumes no quant,
+// and it refuses a name that fits another program's model better.
+func toRemove(fetched []Model, reference string) (Model, error) {
+	found := find(Local(), reference)
+	if wanted, err := parseRemote(reference); err == nil && wanted.selector == "" && len(filter(fetched, wanted.holds)) > 0 {
+		found = filter(fetched, wanted.holds)
+	}
+	switch {
+	case len(found) == 0:
+		return Model{}, fmt.Errorf("%s is not among the models that `tcserve list` shows as downloaded by tcserve", reference)
+	case len(found) > 1:
+		return Model{}, ambiguous(reference, found)
+	}
+	m := found[0]
+	if len(filter(fetched, m.sameAs)) > 0 && m.Source != Ollama {
+		return m, nil
+	}
+	advice := map[Source]string{
+		Ollama:      "run: ollama rm " + Quote(m.Name),
+		LMStudio:    "delete it in LM Studio",
+		HuggingFace: "use `hf cache rm`",
+	}
+	return Model{}, fmt.Errorf("tcserve did not download %s, so it leaves it alone: %s", reference, advice[m.Source])
+}

@@ -1,0 +1,155 @@
+package models
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path"
+	"slices"
+	"strings"
+	"syscall"
+
+	"tcserve/internal/hub"
+)
+
+// Resolve returns the model that a reference means. That is a file, or else a model on disk, or else
+// one on Hugging Face, which it downloads.
+func Resolve(ctx context.Context, reference string, progress hub.Progress) (Model, error) {
+	m, err := resolve(ctx, reference, progress)
+	if err == nil && m.Flaw != nil {
+		err = fmt.Errorf("%s cannot be loaded: %w", reference, m.Flaw)
+		if m.Source == Ollama {
+			err = fmt.Errorf("%w; %s", err, equivalent(m))
+		}
+	}
+	if err != nil {
+		return Model{}, err
+	}
+	m.Reference = reference
+	return m, nil
+}
+
+func resolve(ctx context.Context, reference string, progress hub.Progress) (Model, error) {
+	if reference == "" {
+		return Model{}, errors.New("the model's name is empty")
+	}
+	if m, err := resolvePath(reference); !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, syscall.ENOTDIR) {
+		return m, err
+	}
+	local := Local()
+	found := find(filter(local, func(m Model) bool { return m.Flaw == nil }), reference)
+	if len(found) > 1 {
+		return Model{}, ambiguous(reference, found)
+	}
+	if len(found) == 1 {
+		return found[0], found[0].check(ctx, progress)
+	}
+
+	wanted, err := parseRemote(reference)
+	flawed := find(local, reference)
+	switch {
+	case len(flawed) > 0 && (err != nil || flawed[0].repo == ""):
+		return flawed[0], nil
+	case err != nil:
+		return Model{}, unknown(reference, wanted, err)
+	case !wanted.explicit && len(flawed) == 0 && wanted.selector == "" && isFolder(path.Dir(wanted.repo)):
+		return Model{}, fmt.Errorf("%s: no such file; if you mean the repository on Hugging Face, write hf.co/%[1]s", reference)
+	}
+	m, err := pull(ctx, wanted, progress)
+	if err != nil && !wanted.explicit {
+		err = fmt.Errorf("%s is not a file or a model on disk, and was not downloaded: %w", reference, err)
+	}
+	return m, err
+}
+
+// resolvePath returns the model in a file, or the only one in a folder.
+func resolvePath(file string) (Model, error) {
+	if rest, ok := strings.CutPrefix(file, "~/"); ok { // No shell expands this in --model=~/x, or in a variable.
+		file = inHome(rest)
+	}
+	info, err := os.Stat(file)
+	if err != nil {
+		return Model{}, err
+	}
+	if !info.IsDir() {
+		return asOllamas(openFile(file)), nil
+	}
+	found := inFolder(file)
+	switch len(found) {
+	case 0:
+		return Model{}, fs.ErrNotExist
+	case 1:
+		return found[0], nil
+	}
+	return Model{}, fmt.Errorf("%s is a folder: name one of %s", file, list(found, func(m Model) string { return m.Path }))
+}
+
+// asOllamas returns what Ollama knows about a file, if it is one of its blobs.
+func asOllamas(m Model) Model {
+	if digestPattern.MatchString(m.Name) {
+		for _, known := range ollamaModels() {
+			if path.Base(known.Path) == m.Name && known.Flaw == nil {
+				known.Path = m.Path
+				return known
+			}
+		}
+	}
+	return m
+}
+
+// find returns the models that a reference fits best.
+func find(models []Model, reference string) []Model {
+	if wanted, err := parseRemote(reference); err == nil {
+		held := filter(models, wanted.holds)
+		if found := matching(held, wanted.selector); len(found) > 0 {
+			// Two programs may each have a copy.
+			return filter(found, func(m Model) bool { return (m.Source == Ollama) == (found[0].Source == Ollama) })
+		}
+	}
+	for _, fits := range []func(Model) bool{
+		func(m Model) bool { return strings.EqualFold(m.Name, reference) },
+		func(m Model) bool { return strings.EqualFold(m.Name, reference+":"+latest) },
+		func(m Model) bool { return m.Answers(reference) },
+	} {
+		if found := filter(models, fits); len(found) > 0 {
+			return slices.CompactFunc(found, func(a, b Model) bool { return a.Path == b.Path || a.repo != "" && a.sameAs(b) })
+		}
+	}
+	return nil
+}
+
+// check makes sure that a download has not been damaged since it arrived.
+func (m Model) check(ctx context.Context, progress hub.Progress) error {
+	for _, entry := range m.entries {
+		if err := hub.DefaultCache().Check(ctx, entry, progress); err != nil {
+			return fmt.Errorf("%w; to replace it, run: tcserve pull %s", err, Quote(m.Reference))
+		}
+	}
+	return nil
+}
+
+func ambiguous(reference string, found []Model) error {
+	return fmt.Errorf("%s could mean several models: name one of %s", reference, list(found, func(m Model) string { return m.Reference }))
+}
+
+// unknown explains a reference that is not on disk, and that parseRemote refused.
+func unknown(reference string, wanted remote, refusal error) error {
+	switch {
+	case wanted.explicit:
+		return fmt.Errorf("%s: %w", reference, refusal)
+	case strings.Contains(reference, "://"):
+		return fmt.Errorf("%s is not on Hugging Face: download it yourself, and give its path", reference)
+	case isFolder(reference):
+		return fmt.Errorf("%s is a folder with no GGUF model in it", reference)
+	case strings.Contains(reference, "/") || strings.HasSuffix(strings.ToLower(reference), extension):
+		return fmt.Errorf("%s: no such file; a model on Hugging Face is written org/repo[:quant]", reference)
+	}
+	return fmt.Errorf("%s is not a file, or a model that `tcserve list` shows; %s", reference, equivalent(Model{Name: reference}))
+}
+
+func isFolder(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.IsDir()
+}
