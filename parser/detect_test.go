@@ -22,7 +22,7 @@ func templateProbe(t *testing.T, source string) Probe {
 	}
 	return Probe{Source: source, Render: func(messages []chat.Message, tools []chat.Tool) (text string, err error) {
 		for _, asStrings := range []bool{false, true} {
-			text, err = template.Render(variables(messages, tools, asStrings), time.Time{})
+			text, err = template.Render(t.Context(), variables(messages, tools, asStrings), time.Time{})
 			if err == nil && !strings.Contains(text, "{'zqkeya'") {
 				break
 			}

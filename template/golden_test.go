@@ -82,7 +82,7 @@ func TestUnfittedConversationsMatchJinja2_R02_R03(t *testing.T) {
 			if err != nil {
 				t.Fatal(err)
 			}
-			got, err := template.Render(conversation, Options{Thinking: template.Wanted(r), Now: time.Date(2027, 1, 2, 3, 4, 5, 0, time.UTC)})
+			got, err := template.Render(t.Context(), conversation, Options{Thinking: template.Wanted(r), Now: time.Date(2027, 1, 2, 3, 4, 5, 0, time.UTC)})
 			if compared++; got != want {
 				t.Errorf("%s: %v\ngot  %q\nwant %q", c.Get("name").Text(), err, got, want)
 			}

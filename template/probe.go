@@ -1,6 +1,7 @@
 package template
 
 import (
+	"context"
 	"errors"
 	"strings"
 	"time"
@@ -62,7 +63,7 @@ func (t *Template) probe() error {
 
 func (t *Template) probeBasics() error {
 	c := Conversation{Messages: []Message{question}}
-	prompt, err := t.render(c, probeOptions, true)
+	prompt, err := t.render(context.Background(), c, probeOptions, true)
 	if err != nil {
 		t.needsToolList = true
 		if prompt = t.try(nil, question); prompt == "" {
@@ -104,7 +105,7 @@ func (t *Template) probeOrder() {
 
 // try renders a probe, and returns nothing if the template fails.
 func (t *Template) try(tools []chat.Tool, messages ...Message) string {
-	prompt, _ := t.render(Conversation{Messages: messages, Tools: tools}, probeOptions, true)
+	prompt, _ := t.render(context.Background(), Conversation{Messages: messages, Tools: tools}, probeOptions, true)
 	return prompt
 }
 
@@ -112,7 +113,7 @@ func (t *Template) try(tools []chat.Tool, messages ...Message) string {
 func (t *Template) tryVariable(name string, value chat.JSON) string {
 	messages := t.encodeMessages([]entry{newEntry(chat.User, wordQuestion)})
 	variables := t.thinking.apply(chat.JSON{}, probeOptions.Thinking).With(name, value)
-	prompt, _ := t.run(messages, t.encodeTools(nil), variables, time.Time{}, true)
+	prompt, _ := t.run(context.Background(), messages, t.encodeTools(nil), variables, time.Time{}, true)
 	return prompt
 }
 

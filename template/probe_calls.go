@@ -1,6 +1,7 @@
 package template
 
 import (
+	"context"
 	"strconv"
 	"strings"
 
@@ -83,7 +84,7 @@ func (t *Template) probeResults() {
 
 // generationPrompt returns what the template adds after a question to open the reply.
 func (t *Template) generationPrompt() string {
-	closed, _ := t.render(Conversation{Messages: []Message{question}}, probeOptions, false)
+	closed, _ := t.render(context.Background(), Conversation{Messages: []Message{question}}, probeOptions, false)
 	open := t.try(nil, question)
 	if prompt, ok := strings.CutPrefix(open, closed); ok {
 		return prompt

@@ -11,6 +11,7 @@
 package template
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"slices"
@@ -62,11 +63,11 @@ type Scribe struct {
 
 // Render returns the prompt for the assistant's next message or, if the conversation is
 // [Conversation.Unfinished], for the rest of its last one. A refusal is a [*chat.Error].
-func (t *Template) Render(c Conversation, o Options) (string, error) {
+func (t *Template) Render(ctx context.Context, c Conversation, o Options) (string, error) {
 	if c.Unfinished() {
-		return t.renderUnfinished(c, o)
+		return t.renderUnfinished(ctx, c, o)
 	}
-	return t.renderInsisting(c, o, true)
+	return t.renderInsisting(ctx, c, o, true)
 }
 
 // Placeholder stands for a message's text where only the prompt around that text is wanted.
@@ -74,20 +75,20 @@ const Placeholder = "QZ7placeholder7ZQ"
 
 // renderUnfinished lets the template open the last message, and adds the text itself because
 // templates trim it.
-func (t *Template) renderUnfinished(c Conversation, o Options) (string, error) {
+func (t *Template) renderUnfinished(ctx context.Context, c Conversation, o Options) (string, error) {
 	c.Messages = slices.Clone(c.Messages)
 	last := &c.Messages[len(c.Messages)-1]
 	text := last.Text
 	if o.ThoughtOpener != "" && strings.HasPrefix(text, o.ThoughtOpener) { // The client writes the thought too.
 		c.Messages = c.Messages[:len(c.Messages)-1]
-		prompt, err := t.renderInsisting(c, o, true)
+		prompt, err := t.renderInsisting(ctx, c, o, true)
 		if before, opened := strings.CutSuffix(strings.TrimRight(prompt, "\n"), o.ThoughtOpener); opened {
 			prompt = before
 		}
 		return prompt + text, err
 	}
 	last.Text = Placeholder
-	prompt, err := t.renderInsisting(c, o, false)
+	prompt, err := t.renderInsisting(ctx, c, o, false)
 	if err != nil {
 		return "", err
 	}
@@ -100,14 +101,17 @@ func (t *Template) renderUnfinished(c Conversation, o Options) (string, error) {
 
 // renderInsisting answers a failure by asking less of the template. What a template cannot
 // print of a JSON Schema is too varied to probe for.
-func (t *Template) renderInsisting(c Conversation, o Options, generate bool) (string, error) {
-	prompt, first := t.render(c, o, generate)
+func (t *Template) renderInsisting(ctx context.Context, c Conversation, o Options, generate bool) (string, error) {
+	prompt, first := t.render(ctx, c, o, generate)
 	if first == nil {
 		return prompt, nil
 	}
-	if len(c.Tools) > 0 && !o.Scribe.Always && !t.omitsTools {
+	if err := ctx.Err(); err != nil {
+		return "", err
+	}
+	if len(c.Tools) > 0 && !o.Scribe.Always && !t.omitsTools && !errors.Is(first, jinja.ErrTooManySteps) {
 		for _, ease := range []func(chat.JSON) chat.JSON{completeSchema, flattenSchema} {
-			if prompt, err := t.render(c.withSchemas(ease), o, generate); err == nil {
+			if prompt, err := t.render(ctx, c.withSchemas(ease), o, generate); err == nil {
 				return prompt, nil
 			}
 		}
@@ -117,19 +121,19 @@ func (t *Template) renderInsisting(c Conversation, o Options, generate bool) (st
 		return "", chat.Invalidf("messages", "the model's template cannot render this conversation: %v", first)
 	}
 	// A template may not count a user's message as one, going by its text.
-	if prompt, err := t.render(c.withEmptyQuestion(), o, generate); err == nil {
+	if prompt, err := t.render(ctx, c.withEmptyQuestion(), o, generate); err == nil {
 		return prompt, nil
 	}
 	return "", chat.Invalidf("messages", "the model's template refuses this conversation: %s", raised.Message)
 }
 
-func (t *Template) render(c Conversation, o Options, generate bool) (string, error) {
+func (t *Template) render(ctx context.Context, c Conversation, o Options, generate bool) (string, error) {
 	entries, tools := t.fit(c, o.Scribe)
-	return t.run(t.encodeMessages(entries), t.encodeTools(tools), t.thinking.apply(c.Variables, o.Thinking), o.Now, generate)
+	return t.run(ctx, t.encodeMessages(entries), t.encodeTools(tools), t.thinking.apply(c.Variables, o.Thinking), o.Now, generate)
 }
 
 // run gives the template the variables that transformers gives it.
-func (t *Template) run(messages, tools, extra chat.JSON, now time.Time, generate bool) (string, error) {
+func (t *Template) run(ctx context.Context, messages, tools, extra chat.JSON, now time.Time, generate bool) (string, error) {
 	variables := extra.
 		With("messages", messages).
 		With("tools", tools).
@@ -139,7 +143,7 @@ func (t *Template) run(messages, tools, extra chat.JSON, now time.Time, generate
 	if variables.Get("documents").IsZero() {
 		variables = variables.With("documents", chat.NewNull())
 	}
-	return t.program.Render(variables, now)
+	return t.program.Render(ctx, variables, now)
 }
 
 // Sample renders messages with no generation prompt, to show how the template prints them. It
@@ -150,5 +154,5 @@ func (t *Template) Sample(messages []chat.Message, tools []chat.Tool) (string, e
 		needsToolList: t.needsToolList, needsDescription: t.needsDescription, reasoningKey: t.reasoningKey,
 		stringArguments: t.stringArguments, nullContent: t.nullContent, namedIDs: t.namedIDs,
 	}
-	return bare.render(Conversation{Messages: pairResults(messages), Tools: tools}, probeOptions, false)
+	return bare.render(context.Background(), Conversation{Messages: pairResults(messages), Tools: tools}, probeOptions, false)
 }

@@ -1,6 +1,7 @@
 package template
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"strings"
@@ -49,7 +50,7 @@ func renderRequest(template *Template, r *chat.Request) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	return template.Render(c, Options{Thinking: template.Wanted(r), Scribe: testScribe})
+	return template.Render(context.Background(), c, Options{Thinking: template.Wanted(r), Scribe: testScribe})
 }
 
 func mustRender(t *testing.T, template *Template, messages ...chat.Message) string {

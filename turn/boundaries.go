@@ -2,6 +2,7 @@ package turn
 
 import (
 	"cmp"
+	"context"
 	"slices"
 	"sort"
 	"strings"
@@ -39,11 +40,12 @@ const (
 // A survey finds a prompt's boundaries by rendering short variants of its head and tail.
 type survey struct {
 	*Turn
+	ctx  context.Context
 	ends []int // Where each of the prompt's tokens ends in its text.
 }
 
-func (t *Turn) findBoundaries() []Boundary {
-	s := survey{t, t.encoder.ends(t.text, t.Prompt)}
+func (t *Turn) findBoundaries(ctx context.Context) []Boundary {
+	s := survey{t, ctx, t.encoder.ends(t.text, t.Prompt)}
 	found := []Boundary{{s.afterTools(), AfterTools}, {s.afterSystem(), AfterSystem}, s.beforeNext()}
 	found = append(found, s.afterMessages(max(found[0].At, found[1].At))...)
 	for i := range found {
@@ -58,7 +60,7 @@ func (t *Turn) findBoundaries() []Boundary {
 func (s survey) variant(tools []chat.Tool, messages ...template.Message) string {
 	c := s.conversation
 	c.Messages, c.Tools = append(c.Instructions(), messages...), tools
-	text, _ := s.dialect.template.Render(c, s.options) // A failure shares nothing, and so gives no boundary.
+	text, _ := s.dialect.template.Render(s.ctx, c, s.options) // A failure shares nothing, and so gives no boundary.
 	return text
 }
 
@@ -84,7 +86,7 @@ func (s survey) afterSystem() int {
 }
 
 func (s survey) sharedWith(other string) int {
-	n := commonPrefix(s.text, other)
+	n := commonPrefix([]byte(s.text), []byte(other))
 	return s.surviving(n, other[n:])
 }
 
@@ -111,7 +113,7 @@ func (s survey) beforeNext() Boundary {
 		tools = s.conversation.Tools
 	}
 	now, later := s.variant(tools, tail...), s.variant(tools, slices.Concat(tail, next)...)
-	n := commonPrefix(now, later)
+	n := commonPrefix([]byte(now), []byte(later))
 	if n == 0 {
 		return Boundary{}
 	}
@@ -129,11 +131,7 @@ func (s survey) surviving(n int, rest string) int {
 	own := head(s.text[start:], n-start+reach)
 	other := head(s.text[start:n]+rest[:min(len(rest), 2*reach)], n-start+reach)
 	tokens, others := s.encoder.encodeInside(own), s.encoder.encodeInside(other)
-	same := 0
-	for same < min(len(tokens), len(others)) && tokens[same] == others[same] {
-		same++
-	}
-	if same > 0 {
+	if same := commonPrefix(tokens, others); same > 0 {
 		start += s.encoder.ends(own, tokens)[same-1]
 	}
 	return s.tokensBefore(min(n, start))
@@ -156,7 +154,7 @@ func (s survey) afterMessages(from int) []Boundary {
 	return found
 }
 
-func commonPrefix(a, b string) int {
+func commonPrefix[T comparable](a, b []T) int {
 	n := 0
 	for n < len(a) && n < len(b) && a[n] == b[n] {
 		n++

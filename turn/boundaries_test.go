@@ -8,14 +8,6 @@ import (
 	"tcserve/vocab"
 )
 
-func shared(a, b []vocab.Token) int {
-	n := 0
-	for n < min(len(a), len(b)) && a[n] == b[n] {
-		n++
-	}
-	return n
-}
-
 func boundary(turn *Turn, kind BoundaryKind) int {
 	if i := slices.IndexFunc(turn.Boundaries, func(b Boundary) bool { return b.Kind == kind }); i >= 0 {
 		return turn.Boundaries[i].At
@@ -47,7 +39,7 @@ func checkBoundaries(t *testing.T, p *Planner) {
 		{BeforeReply, ask(loop...), ask(slices.Concat(loop, []chat.Message{another, result("Sun")})...)},
 	} {
 		now, later := prepare(t, p, c.now), prepare(t, p, c.later)
-		want := min(shared(now.Prompt, later.Prompt), len(now.Prompt)-1)
+		want := min(commonPrefix(now.Prompt, later.Prompt), len(now.Prompt)-1)
 		if got := boundary(now, c.kind); got != want {
 			t.Errorf("boundary %d is at %d, want %d, before %q", c.kind, got, want, head(spell(p.config.Vocab, now.Prompt[want:]), 60))
 		}

@@ -1,15 +1,18 @@
 package turn
 
 import (
+	"context"
 	"fmt"
 	"slices"
 
 	"tcserve/chat"
 	"tcserve/grammar"
-	"tcserve/grammar/lark"
 	"tcserve/grammar/schema"
 	"tcserve/parser"
 )
+
+// maxTools is far more than fit a window with their descriptions.
+const maxTools = 4096
 
 // constraints are what a request demands of its reply, compiled.
 type constraints struct {
@@ -21,7 +24,7 @@ type constraints struct {
 	checkedAnswer *schema.Schema
 }
 
-func (p *Planner) compileConstraints(r *chat.Request, protocol *parser.Protocol) (constraints, error) {
+func (p *Planner) compileConstraints(ctx context.Context, r *chat.Request, protocol *parser.Protocol) (constraints, error) {
 	c := constraints{checkedTools: map[string]*schema.Schema{}}
 	if field := needsGrammar(r); r.Unconstrained && field != "" {
 		return c, chat.Invalidf(field, "cannot be honoured when constrained is false")
@@ -31,6 +34,9 @@ func (p *Planner) compileConstraints(r *chat.Request, protocol *parser.Protocol)
 		return c, err
 	}
 	for i, tool := range r.Tools {
+		if err := ctx.Err(); err != nil {
+			return c, err
+		}
 		s, err := p.compileTool(tool, protocol, fmt.Sprintf("tools[%d]", i))
 		if err != nil {
 			return c, err
@@ -67,6 +73,9 @@ func needsGrammar(r *chat.Request) string {
 
 // callableTools checks the names of a request's tools, and says of each whether it may be called.
 func callableTools(r *chat.Request) (map[string]bool, error) {
+	if len(r.Tools) > maxTools {
+		return nil, chat.Invalidf("tools", "there are %d, and the limit is %d", len(r.Tools), maxTools)
+	}
 	callable := map[string]bool{}
 	for i, tool := range r.Tools {
 		field := fmt.Sprintf("tools[%d].function.name", i)
@@ -90,47 +99,6 @@ func callableTools(r *chat.Request) (map[string]bool, error) {
 	return callable, nil
 }
 
-func (p *Planner) compileTool(tool chat.Tool, protocol *parser.Protocol, field string) (compiled, error) {
-	key := schemaKey{text: tool.Parameters.String(), strict: tool.Strict, name: tool.Name, protocol: protocol}
-	if tool.Input != nil {
-		key.input = *tool.Input
-	}
-	return p.schemas.get(key, func() (c compiled, err error) {
-		options := schema.Options{Strict: tool.Strict, Arguments: true}
-		if tool.Input != nil {
-			if options.Strings, err = lark.Compile(*tool.Input); err != nil {
-				return c, chat.Invalidf(field+".format", "the grammar of tool %q: %v", tool.Name, err)
-			}
-		}
-		if c.Schema, err = compileSchema(tool.Parameters, options); err != nil {
-			return c, chat.Invalidf(field+".function.parameters", "the schema of tool %q: %v", tool.Name, err)
-		}
-		c.tool = protocol.Tool(tool.Name, c.Schema)
-		return c, nil
-	})
-}
-
-var anyObject = chat.MustParseJSON(`{"type": "object", "additionalProperties": true}`)
-
-// compileSchema fails only on a strict schema. Any other gives way to one that takes any object.
-func compileSchema(doc chat.JSON, o schema.Options) (*schema.Schema, error) {
-	s, err := schema.Compile(doc, o)
-	if err != nil && !o.Strict {
-		return schema.Compile(anyObject, o)
-	}
-	return s, err
-}
-
-// compileAnswerSchema keeps the value constraints of a sound schema even without strict, as other
-// servers do: a program reads the answer, and cannot tell the model to try again as a tool can.
-func compileAnswerSchema(answer chat.Answer) (*schema.Schema, error) {
-	s, err := schema.Compile(answer.Schema, schema.Options{Strict: true})
-	if err != nil && !answer.Strict {
-		return compileSchema(answer.Schema, schema.Options{})
-	}
-	return s, err
-}
-
 func (p *Planner) compileAnswer(c *constraints, answer chat.Answer) (err error) {
 	switch {
 	case answer.Grammar != "":
@@ -141,7 +109,7 @@ func (p *Planner) compileAnswer(c *constraints, answer chat.Answer) (err error) 
 			return chat.Invalidf("grammar", "it matches no text")
 		}
 	case !answer.Schema.IsZero():
-		s, err := p.schemas.get(schemaKey{text: answer.Schema.String(), strict: answer.Strict}, func() (compiled, error) {
+		s, err := p.compileOnce(schemaKey{text: answer.Schema.String(), strict: answer.Strict}, func() (compiled, error) {
 			s, err := compileAnswerSchema(answer)
 			return compiled{Schema: s}, err
 		})
@@ -165,13 +133,4 @@ func grammarField(r *chat.Request) string {
 	default:
 		return "tools"
 	}
-}
-
-// checkTokens refuses ids that the vocabulary does not have.
-func (p *Planner) checkTokens(field string, ids []int32) error {
-	size := int32(p.config.Vocab.Len())
-	if i := slices.IndexFunc(ids, func(id int32) bool { return id < 0 || id >= size }); i >= 0 {
-		return chat.Invalidf(field, "there is no token %d: the model's ids run from 0 to %d", ids[i], size-1)
-	}
-	return nil
 }

@@ -28,10 +28,10 @@ type dialect struct {
 
 // calling is a call format, as the reply must follow it and as the prompt shows it.
 type calling struct {
-	format   *parser.Format
-	protocol *parser.Protocol
-	free     *parser.Protocol // For unconstrained replies.
-	scribe   template.Scribe
+	format        *parser.Format
+	protocol      *parser.Protocol
+	unconstrained *parser.Protocol
+	scribe        template.Scribe
 }
 
 func newDialect(source string, c Config) (*dialect, error) {

@@ -1,6 +1,7 @@
 package turn
 
 import (
+	"context"
 	"fmt"
 	"math/rand/v2"
 	"slices"
@@ -195,15 +196,15 @@ func (g *guard) resolve(rendered string) prompt {
 }
 
 // renderGuarded renders a conversation so that only the template's own markers become tokens.
-func (d *dialect) renderGuarded(c template.Conversation, o template.Options) (prompt, error) {
+func (d *dialect) renderGuarded(ctx context.Context, c template.Conversation, o template.Options) (prompt, error) {
 	g := newGuard(d)
 	if flagged := g.flagConversation(c); g.flagged > 0 {
-		text, err := d.template.Render(flagged, o)
+		text, err := d.template.Render(ctx, flagged, o)
 		// A string that only might have completed a marker, and did not, needs no flag.
 		if p := g.resolve(text); err != nil || g.certain || len(p.cuts) > 0 {
 			return p, err
 		}
 	}
-	text, err := d.template.Render(c, o)
+	text, err := d.template.Render(ctx, c, o)
 	return prompt{text: text}, err
 }

@@ -1,6 +1,7 @@
 package turn
 
 import (
+	"context"
 	"slices"
 	"strings"
 
@@ -11,7 +12,7 @@ import (
 
 // Next returns what the next request of this conversation will start with, given the reply: its
 // prompt up to the first result, or up to the user's next message. It returns nil if that cannot
-// be told or will not fit. It renders and tokenizes the whole conversation.
+// be told or will not fit. It renders the whole conversation.
 func (t *Turn) Next(reply chat.Message) []vocab.Token {
 	if t.request.Raw != nil {
 		return nil
@@ -37,14 +38,15 @@ func (t *Turn) Next(reply chat.Message) []vocab.Token {
 	if err != nil {
 		return nil
 	}
-	p, err := t.dialect.renderGuarded(c, t.options)
+	ctx := context.Background() // The request is over by now.
+	p, err := t.dialect.renderGuarded(ctx, c, t.options)
 	end := strings.Index(p.text, template.Placeholder)
 	if err != nil || end < 0 {
 		return nil
 	}
 	// One letter of the unknown text shows which tokens would merge with it.
 	p = prompt{p.text[:end+1], slices.DeleteFunc(p.cuts, func(at int) bool { return at > end })}
-	tokens, count := t.encoder.encode(p)
+	tokens, count := t.encoder.encode(ctx, p)
 	if count >= t.encoder.window {
 		return nil
 	}

@@ -11,7 +11,9 @@
 package turn
 
 import (
+	"context"
 	"fmt"
+	"math"
 	"slices"
 
 	"tcserve/chat"
@@ -41,12 +43,12 @@ type Planner struct {
 	plain, tooled *dialect // For requests without tools and with them; often the same.
 	encoder       *encoder
 	grammars      *grammar.Engine
-	schemas       schemaCache
+	schemas       *recent[schemaKey, compiled]
 }
 
 // NewPlanner probes the model's templates.
 func NewPlanner(c Config) (*Planner, error) {
-	p := &Planner{config: c}
+	p := &Planner{config: c, schemas: newRecent[schemaKey, compiled](schemaCacheBytes)}
 	var err error
 	if p.plain, err = newDialect(c.Template, c); err != nil {
 		return nil, fmt.Errorf("chat template: %w", err)
@@ -58,7 +60,7 @@ func NewPlanner(c Config) (*Planner, error) {
 		}
 	}
 	if c.Vocab != nil {
-		p.encoder, p.grammars = newEncoder(c, p.tooled.markers), grammar.NewEngine(c.Vocab)
+		p.encoder, p.grammars = newEncoder(c), grammar.NewEngine(c.Vocab)
 	}
 	return p, nil
 }
@@ -68,6 +70,12 @@ func (p *Planner) dialectFor(r *chat.Request) *dialect {
 		return p.tooled
 	}
 	return p.plain
+}
+
+// Tokenize is the model's tokenizer, made safe for any text. It adds no first token.
+func (p *Planner) Tokenize(ctx context.Context, text string, control bool) ([]vocab.Token, error) {
+	tokens, _ := p.encoder.encodeParts(ctx, segment{text, atStart, control}, p.encoder.runCuts(text), math.MaxInt)
+	return tokens, ctx.Err()
 }
 
 // A Description says what probing found.

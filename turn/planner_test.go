@@ -1,6 +1,7 @@
 package turn
 
 import (
+	"context"
 	"errors"
 	"slices"
 	"strings"
@@ -61,7 +62,7 @@ func newPlanner(t testing.TB, c Config) *Planner {
 
 func prepare(t testing.TB, p *Planner, r chat.Request) *Turn {
 	t.Helper()
-	turn, err := p.Prepare(&r)
+	turn, err := p.Prepare(t.Context(), &r)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -100,6 +101,7 @@ func TestRefusalsNameTheField(t *testing.T) {
 		{"tools[0].function.name", "empty", chat.Request{Tools: []chat.Tool{{}}}},
 		{"tools[0].function.parameters", `"f": #/properties/a`, chat.Request{Tools: []chat.Tool{{Name: "f", Parameters: dangling, Strict: true}}}},
 		{"tools[0].format", `"f"`, chat.Request{Tools: []chat.Tool{{Name: "f", Input: &chat.InputGrammar{Source: "start: ("}}}}},
+		{"tools", "limit is 4096", chat.Request{Tools: slices.Repeat([]chat.Tool{{Unlisted: true}}, maxTools+1)}},
 		{"tool_choice", "other", chat.Request{Tools: []chat.Tool{weather}, ToolChoice: chat.ToolChoice{Names: []string{"other"}}}},
 		{"tool_choice", "no tools", chat.Request{ToolChoice: chat.ToolChoice{Mode: chat.ToolsRequired}}},
 		{"response_format", "#/properties/a", chat.Request{Answer: chat.Answer{Schema: dangling, Strict: true}}},
@@ -109,7 +111,7 @@ func TestRefusalsNameTheField(t *testing.T) {
 		{"prompt", "empty", chat.Request{Raw: &chat.RawPrompt{}}},
 	} {
 		c.request.Messages = []chat.Message{user("Hi")}
-		_, err := p.Prepare(&c.request)
+		_, err := p.Prepare(t.Context(), &c.request)
 		if e, ok := errors.AsType[*chat.Error](err); !ok || e.Kind != chat.Invalid || e.Field != c.field || !strings.Contains(e.Message, c.says) {
 			t.Errorf("got %v, want %s to be blamed for %q", err, c.field, c.says)
 		}
@@ -121,7 +123,7 @@ func TestLooseSchemaNeverSinksARequest(t *testing.T) {
 	for _, doc := range []string{`5`, `false`, `{"type": "string"}`, `{"properties": {"a": {"$ref": "#/nowhere"}, "b": {"pattern": "("}}}`} {
 		r := ask(user("Hi"))
 		r.Tools, r.ToolChoice.Mode = []chat.Tool{{Name: "f", Parameters: chat.MustParseJSON(doc)}}, chat.ToolsRequired
-		if _, err := p.Prepare(&r); err != nil {
+		if _, err := p.Prepare(t.Context(), &r); err != nil {
 			t.Errorf("%s: %v", doc, err)
 		}
 	}
@@ -135,7 +137,7 @@ func TestOverflowIsRefusedAndMaxTokensClamped_R57(t *testing.T) {
 		t.Errorf("MaxTokens is %d, want 1", got)
 	}
 	c.Window = length
-	if _, err := newPlanner(t, c).Prepare(&r); err == nil || err.Error() != chat.NewOverflow(length, length-1).Error() {
+	if _, err := newPlanner(t, c).Prepare(t.Context(), &r); err == nil || err.Error() != chat.NewOverflow(length, length-1).Error() {
 		t.Errorf("got %v, want an overflow", err)
 	}
 }
@@ -237,16 +239,25 @@ func containsAll(text string, parts ...string) bool {
 	return !slices.ContainsFunc(parts, func(part string) bool { return !strings.Contains(text, part) })
 }
 
-func TestSchemaCacheKeepsTheNewestWithinItsBudget(t *testing.T) {
-	var cache schemaCache
-	compilations := 0
-	for _, letter := range []string{"a", "b", "a", "c", "a", "b"} {
-		_, _ = cache.get(schemaKey{text: strings.Repeat(letter, schemaCacheBytes*2/5)}, func() (compiled, error) {
-			compilations++
-			return compiled{}, nil
-		})
+func TestCacheKeepsTheNewestWithinItsSize(t *testing.T) {
+	cache, missed := newRecent[rune, bool](5000), ""
+	for _, key := range "abacab" {
+		if _, found := cache.find(key); !found {
+			missed += string(key)
+			cache.keep(key, true, 2000)
+		}
 	}
-	if compilations != 4 || cache.bytes > schemaCacheBytes {
-		t.Errorf("%d compilations, %d bytes", compilations, cache.bytes)
+	if missed != "abcb" || cache.size > cache.capacity {
+		t.Errorf("missed %s, with %d bytes", missed, cache.size)
+	}
+}
+
+func TestPrepareStopsWhenItsClientLeaves(t *testing.T) {
+	slow := `{% if messages | length > 9 %}{% for a in range(99999) %}{% for b in range(99999) %}{% endfor %}{% endfor %}{% endif %}`
+	ctx, cancel := context.WithCancel(t.Context())
+	cancel()
+	r := ask(slices.Repeat([]chat.Message{user("Hi")}, 10)...)
+	if _, err := newPlanner(t, config(slow+thinker)).Prepare(ctx, &r); !errors.Is(err, context.Canceled) {
+		t.Errorf("got %v", err)
 	}
 }

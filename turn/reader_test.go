@@ -127,7 +127,7 @@ func TestContinuedTextStartsTheAnswersGrammar(t *testing.T) {
 		t.Errorf("forced %q, want the rest", got)
 	}
 	r.Messages[1].Text = "x"
-	if _, err := p.Prepare(&r); err == nil {
+	if _, err := p.Prepare(t.Context(), &r); err == nil {
 		t.Error("a start that breaks the grammar was accepted")
 	}
 }
@@ -164,7 +164,7 @@ func TestUnconstrainedTurnHasTheSamePromptAndNoGrammar(t *testing.T) {
 	} {
 		changed := r
 		change(&changed)
-		if _, err := p.Prepare(&changed); err == nil || !strings.Contains(err.Error(), field) {
+		if _, err := p.Prepare(t.Context(), &changed); err == nil || !strings.Contains(err.Error(), field) {
 			t.Errorf("%s: got %v", field, err)
 		}
 	}

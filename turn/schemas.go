@@ -1,29 +1,15 @@
 package turn
 
 import (
-	"container/list"
-	"sync"
-
 	"tcserve/chat"
+	"tcserve/grammar/lark"
 	"tcserve/grammar/schema"
 	"tcserve/parser"
 )
 
-// schemaCacheBytes bounds the JSON text of the schemas kept compiled. An agent's tools take 20 to
-// 100 KB.
-const schemaCacheBytes = 1 << 20
-
-// schemaOverhead is charged for each schema, so that tiny ones are bounded in number.
-const schemaOverhead = 128
-
-// A schemaCache keeps the schemas that were used last. Agents send the same tools with every
-// request, and a schema that is used again brings its grammars and their masks with it.
-type schemaCache struct {
-	mu      sync.Mutex
-	entries map[schemaKey]*list.Element
-	order   list.List // Of cachedSchema, from newest to oldest.
-	bytes   int
-}
+// schemaCacheBytes bounds the JSON text of the schemas kept compiled. Agents send the same tools
+// with every request: usually 20 to 100 KB of them, and a megabyte for 500.
+const schemaCacheBytes = 2 << 20
 
 type schemaKey struct {
 	text   string
@@ -40,51 +26,55 @@ type compiled struct {
 	tool *parser.Tool // Nil for an answer's schema.
 }
 
-type cachedSchema struct {
-	key schemaKey
-	compiled
-}
-
-// get returns what is kept under key, or else compiles it. Other requests go on meanwhile.
-func (c *schemaCache) get(key schemaKey, compile func() (compiled, error)) (compiled, error) {
-	if s, found := c.find(key); found {
+// compileOnce returns what is kept under key, or else compiles it. Other requests go on meanwhile.
+func (p *Planner) compileOnce(key schemaKey, compile func() (compiled, error)) (compiled, error) {
+	if s, found := p.schemas.find(key); found {
 		return s, nil
 	}
 	s, err := compile()
 	if err == nil {
-		c.keep(key, s)
+		p.schemas.keep(key, s, len(key.text)+len(key.name)+len(key.input.Source))
 	}
 	return s, err
 }
 
-func (c *schemaCache) find(key schemaKey) (compiled, bool) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	entry := c.entries[key]
-	if entry == nil {
-		return compiled{}, false
+func (p *Planner) compileTool(tool chat.Tool, protocol *parser.Protocol, field string) (compiled, error) {
+	key := schemaKey{text: tool.Parameters.String(), strict: tool.Strict, name: tool.Name, protocol: protocol}
+	if tool.Input != nil {
+		key.input = *tool.Input
 	}
-	c.order.MoveToFront(entry)
-	return entry.Value.(cachedSchema).compiled, true
+	return p.compileOnce(key, func() (c compiled, err error) {
+		options := schema.Options{Strict: tool.Strict, Arguments: true}
+		if tool.Input != nil {
+			if options.Strings, err = lark.Compile(*tool.Input); err != nil {
+				return c, chat.Invalidf(field+".format", "the grammar of tool %q: %v", tool.Name, err)
+			}
+		}
+		if c.Schema, err = compileSchema(tool.Parameters, options); err != nil {
+			return c, chat.Invalidf(field+".function.parameters", "the schema of tool %q: %v", tool.Name, err)
+		}
+		c.tool = protocol.Tool(tool.Name, c.Schema)
+		return c, nil
+	})
 }
 
-func (c *schemaCache) keep(key schemaKey, s compiled) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if c.entries[key] != nil || key.size() > schemaCacheBytes {
-		return
+var anyObject = chat.MustParseJSON(`{"type": "object", "additionalProperties": true}`)
+
+// compileSchema fails only on a strict schema. Any other gives way to one that takes any object.
+func compileSchema(doc chat.JSON, o schema.Options) (*schema.Schema, error) {
+	s, err := schema.Compile(doc, o)
+	if err != nil && !o.Strict {
+		return schema.Compile(anyObject, o)
 	}
-	if c.entries == nil {
-		c.entries = map[schemaKey]*list.Element{}
-	}
-	c.entries[key] = c.order.PushFront(cachedSchema{key, s})
-	for c.bytes += key.size(); c.bytes > schemaCacheBytes; {
-		oldest := c.order.Remove(c.order.Back()).(cachedSchema).key
-		delete(c.entries, oldest)
-		c.bytes -= oldest.size()
-	}
+	return s, err
 }
 
-func (k schemaKey) size() int {
-	return len(k.text) + len(k.name) + len(k.input.Source) + schemaOverhead
+// compileAnswerSchema keeps the value constraints of a sound schema even without strict, as other
+// servers do: a program reads the answer, and cannot tell the model to try again as a tool can.
+func compileAnswerSchema(answer chat.Answer) (*schema.Schema, error) {
+	s, err := schema.Compile(answer.Schema, schema.Options{Strict: true})
+	if err != nil && !answer.Strict {
+		return compileSchema(answer.Schema, schema.Options{})
+	}
+	return s, err
 }

@@ -1,6 +1,8 @@
 package turn
 
 import (
+	"context"
+	"math"
 	"slices"
 	"strings"
 	"unicode"
@@ -10,9 +12,6 @@ import (
 )
 
 const (
-	// maxRun is the most characters of one class that the tokenizer sees in a row. Some of
-	// llama.cpp's patterns overflow the stack at about 26,000; ordinary text has no run this long.
-	maxRun = 2048
 	// A text of more than hopelessBytes for each token of the window is counted a chunk at a
 	// time, and given up once it overflows. Prose and code take three to five bytes a token.
 	hopelessBytes = 12
@@ -27,41 +26,42 @@ type prompt struct {
 
 // An encoder turns prompts into the model's tokens.
 type encoder struct {
-	vocab     *vocab.Vocab
-	tokenizer vocab.Tokenizer
-	markers   *markerSet
-	window    int
-	bos       []vocab.Token // What a prompt must start with; often nothing.
-	addsSpace bool          // The tokenizer puts a space before its input, as SentencePiece does.
+	*segmenter
+	window int
+	bos    []vocab.Token // What a prompt must start with; often nothing.
 }
 
-func newEncoder(c Config, markers *markerSet) *encoder {
-	e := &encoder{vocab: c.Vocab, tokenizer: c.Tokenizer, markers: markers, window: c.Window}
+func newEncoder(c Config) *encoder {
+	e := &encoder{segmenter: newSegmenter(c.Vocab, c.Tokenizer), window: c.Window}
 	if bos, ok := c.Vocab.Marker(c.BOS); ok && c.AddBOS {
 		e.bos = []vocab.Token{bos}
 	}
-	tokens := c.Tokenizer.Tokenize("a", false)
-	e.addsSpace = len(tokens) > 0 && strings.HasPrefix(c.Vocab.Piece(tokens[0]), " ")
 	return e
 }
 
 // encode returns a prompt's tokens and their number. For a prompt that is far too long it returns
-// only an estimate of the number.
-func (e *encoder) encode(p prompt) ([]vocab.Token, int) {
-	cuts := slices.Concat(p.cuts, e.runCuts(p.text))
+// only an estimate of the number. Neither means anything once ctx has ended.
+func (e *encoder) encode(ctx context.Context, p prompt) ([]vocab.Token, int) {
+	whole, cuts := segment{p.text, atStart, true}, slices.Concat(p.cuts, e.runCuts(p.text))
 	if len(p.text) > 4*chunkBytes && len(p.text)/hopelessBytes > e.window {
 		chunked := slices.Clone(cuts)
 		for at := chunkBytes; at < len(p.text); at += chunkBytes {
 			chunked = append(chunked, runeStart(p.text, at))
 		}
 		// Twice the window leaves no doubt that the extra cuts are not what overflowed it.
-		if tokens, read := e.encodeParts(p.text, chunked, 2*e.window); len(tokens) > 2*e.window {
+		if tokens, read := e.encodeParts(ctx, whole, chunked, 2*e.window); len(tokens) > 2*e.window {
 			return nil, len(tokens) * len(p.text) / read
 		}
 	}
-	tokens, _ := e.encodeParts(p.text, cuts, len(p.text)*2+1)
+	tokens, _ := e.encodeParts(ctx, whole, cuts, math.MaxInt)
 	tokens = e.withBOS(tokens)
 	return tokens, len(tokens)
+}
+
+// encodeInside tokenizes text that follows other text, so that it gains no leading space.
+func (e *encoder) encodeInside(text string) []vocab.Token {
+	tokens, _ := e.encodeParts(context.Background(), segment{text, afterText, true}, e.runCuts(text), math.MaxInt)
+	return tokens
 }
 
 // withBOS adds the first token unless the template wrote it.
@@ -70,71 +70,6 @@ func (e *encoder) withBOS(tokens []vocab.Token) []vocab.Token {
 		return tokens
 	}
 	return slices.Concat(e.bos, tokens)
-}
-
-// encodeParts tokenizes the text between cuts until it has more than limit tokens.
-func (e *encoder) encodeParts(text string, cuts []int, limit int) (tokens []vocab.Token, read int) {
-	slices.Sort(cuts)
-	known := map[string][]vocab.Token{} // A text with many cuts repeats itself, and each call is slow.
-	for _, cut := range append(cuts, len(text)) {
-		part := text[read:cut]
-		switch {
-		case len(tokens) > limit:
-			return tokens, read
-		case read == 0:
-			tokens = e.tokenizer.Tokenize(part, true)
-		default:
-			if known[part] == nil {
-				known[part] = e.encodeInside(part)
-			}
-			tokens = append(tokens, known[part]...)
-		}
-		read = cut
-	}
-	return tokens, read
-}
-
-// encodeInside tokenizes text that follows other text, so that it gains no leading space.
-func (e *encoder) encodeInside(text string) []vocab.Token {
-	if !e.addsSpace {
-		return e.tokenizer.Tokenize(text, true)
-	}
-	const lead = "\x01" // In no token but its own.
-	tokens := e.tokenizer.Tokenize(lead+text, true)
-	return tokens[1+slices.IndexFunc(tokens, func(t vocab.Token) bool { return strings.HasSuffix(e.vocab.Piece(t), lead) }):]
-}
-
-// runCuts returns cuts that break up every very long run of letters, of digits or of anything else.
-func (e *encoder) runCuts(text string) []int {
-	var cuts []int
-	var letters, digits, others int
-	for at, r := range text {
-		switch {
-		case unicode.IsLetter(r):
-			letters, digits, others = letters+1, 0, 0
-		case unicode.IsNumber(r):
-			letters, digits, others = 0, digits+1, 0
-		case r >= utf8.RuneSelf && unicode.IsMark(r): // Patterns take these for either.
-			letters, digits, others = letters+1, 0, others+1
-		default:
-			letters, digits, others = 0, 0, others+1
-		}
-		if max(letters, digits, others) > maxRun {
-			cuts, letters, digits, others = append(cuts, e.outsideMarkers(text, at)), 0, 0, 0
-		}
-	}
-	return cuts
-}
-
-// outsideMarkers moves a place that is inside a marker to the marker's start.
-func (e *encoder) outsideMarkers(text string, at int) int {
-	from := max(0, at-e.markers.longest)
-	for i, marker := range e.markers.all(text[from:min(len(text), at+e.markers.longest)]) {
-		if from+i < at && at < from+i+len(marker) {
-			return from + i
-		}
-	}
-	return at
 }
 
 // ends returns the place in text at which each of its tokens ends. Tokenizers add and drop spaces

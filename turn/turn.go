@@ -1,6 +1,8 @@
 package turn
 
 import (
+	"cmp"
+	"context"
 	"maps"
 	"slices"
 	"time"
@@ -36,20 +38,15 @@ type Turn struct {
 // NewMatcher returns a matcher at the start of the reply.
 func (t *Turn) NewMatcher() Matcher { return t.matcher.Clone() }
 
-// Prepare makes a request ready to run. A refusal is a [*chat.Error]. The turn keeps the request,
-// which must not change afterwards.
-func (p *Planner) Prepare(r *chat.Request) (*Turn, error) {
+// Prepare makes a request ready to run. A refusal is a [*chat.Error]; any other error is that of
+// ctx. The turn keeps the request, which must not change afterwards.
+func (p *Planner) Prepare(ctx context.Context, r *chat.Request) (*Turn, error) {
 	if err := p.checkTokens("logit_bias", slices.Sorted(maps.Keys(r.Sampling.LogitBias))); err != nil {
 		return nil, err
 	}
-	t, err := p.plan(r)
+	// The prompt comes first, so that no schema is compiled for a request that overflows.
+	t, err := p.plan(ctx, r, p.writePrompt, p.encodePrompt, p.constrain, p.startMatcher)
 	if err != nil {
-		return nil, err
-	}
-	if err := p.encodePrompt(t); err != nil {
-		return nil, err
-	}
-	if err := p.startMatcher(t); err != nil {
 		return nil, err
 	}
 	if t.MaxTokens = p.config.Window - len(t.Prompt); r.MaxTokens > 0 {
@@ -57,41 +54,47 @@ func (p *Planner) Prepare(r *chat.Request) (*Turn, error) {
 	}
 	t.ThoughtBudget = leaveRoomToAnswer(t.ThoughtBudget, t.MaxTokens)
 	if r.Raw == nil {
-		t.Boundaries = t.findBoundaries()
+		t.Boundaries = t.findBoundaries(ctx)
 	}
 	return t, nil
 }
 
 // Preview returns a request's prompt as text, and the grammar of its reply.
-func (p *Planner) Preview(r *chat.Request) (string, grammar.Expr, error) {
-	t, err := p.plan(r)
+func (p *Planner) Preview(ctx context.Context, r *chat.Request) (string, grammar.Expr, error) {
+	t, err := p.plan(ctx, r, p.writePrompt, p.constrain)
 	if err != nil {
 		return "", grammar.Expr{}, err
 	}
 	return t.text, t.spec.Grammar(), nil
 }
 
+// plan takes a new turn through some stages of its preparation.
+func (p *Planner) plan(ctx context.Context, r *chat.Request, stages ...func(context.Context, *Turn) error) (*Turn, error) {
+	t := &Turn{request: r, encoder: p.encoder, dialect: p.dialectFor(r)}
+	for _, stage := range stages {
+		if err := stage(ctx, t); err != nil || ctx.Err() != nil {
+			return nil, cmp.Or(ctx.Err(), err)
+		}
+	}
+	return t, nil
+}
+
 // rawProtocol takes a whole reply as text.
 var rawProtocol = parser.NewProtocol(parser.Prompted, parser.Frame{}, nil)
 
-// plan does the part of preparing that needs no tokens.
-func (p *Planner) plan(r *chat.Request) (t *Turn, err error) {
-	t = &Turn{request: r, encoder: p.encoder, dialect: p.dialectFor(r)}
+func (p *Planner) writePrompt(ctx context.Context, t *Turn) (err error) {
+	r := t.request
+	if r.Raw != nil {
+		t.text, t.spec = r.Raw.Text, parser.Spec{Protocol: rawProtocol, Start: parser.InAnswer}
+		return nil
+	}
 	calls := t.dialect.own
 	if r.PromptTools {
 		calls = t.dialect.prompted
 	}
-	if r.Unconstrained {
-		calls.protocol = calls.free
+	if t.spec.Protocol = calls.protocol; r.Unconstrained {
+		t.spec.Protocol = calls.unconstrained
 	}
-	if t.constraints, err = p.compileConstraints(r, calls.protocol); err != nil {
-		return nil, err
-	}
-	if r.Raw != nil {
-		t.text, t.spec = r.Raw.Text, parser.Spec{Protocol: rawProtocol, Start: parser.InAnswer, Answer: t.answer}
-		return t, nil
-	}
-	t.spec = parser.Spec{Protocol: calls.protocol, Tools: t.tools, Mode: r.ToolChoice.Mode, SingleCall: r.SingleCall, Answer: t.answer}
 
 	thinking := t.dialect.template.Wanted(r)
 	if t.ThoughtBudget = thoughtBudget(r.Thinking.Budget, thinking, p.config.ReasoningBudget); t.ThoughtBudget == 0 {
@@ -99,13 +102,13 @@ func (p *Planner) plan(r *chat.Request) (t *Turn, err error) {
 	}
 	t.options = template.Options{Thinking: thinking, ThoughtOpener: t.dialect.thought.open, Scribe: calls.scribe, Now: time.Now()}
 	if t.conversation, err = t.dialect.conversation(r); err != nil {
-		return nil, err
+		return err
 	}
-	if t.prompt, err = t.dialect.renderGuarded(t.conversation, t.options); err != nil {
-		return nil, p.blameSize(r, err)
+	if t.prompt, err = t.dialect.renderGuarded(ctx, t.conversation, t.options); err != nil {
+		return p.blameSize(r, err)
 	}
 	t.findStart()
-	return t, nil
+	return nil
 }
 
 // findStart reads from the prompt where the reply starts, and rules out a thought that is unwanted.
@@ -139,7 +142,7 @@ func (p *Planner) blameSize(r *chat.Request, err error) error {
 	return err
 }
 
-func (p *Planner) encodePrompt(t *Turn) error {
+func (p *Planner) encodePrompt(ctx context.Context, t *Turn) error {
 	var count int
 	if raw := t.request.Raw; raw != nil && len(raw.Tokens) > 0 {
 		if err := p.checkTokens("prompt", raw.Tokens); err != nil {
@@ -147,7 +150,7 @@ func (p *Planner) encodePrompt(t *Turn) error {
 		}
 		t.Prompt, count = raw.Tokens, len(raw.Tokens)
 	} else {
-		t.Prompt, count = p.encoder.encode(t.prompt)
+		t.Prompt, count = p.encoder.encode(ctx, t.prompt)
 	}
 	switch {
 	case count >= p.config.Window: // The reply needs at least one token.
@@ -159,7 +162,25 @@ func (p *Planner) encodePrompt(t *Turn) error {
 	}
 }
 
-func (p *Planner) startMatcher(t *Turn) (err error) {
+// checkTokens refuses ids that the vocabulary does not have.
+func (p *Planner) checkTokens(field string, ids []int32) error {
+	size := int32(p.config.Vocab.Len())
+	if i := slices.IndexFunc(ids, func(id int32) bool { return id < 0 || id >= size }); i >= 0 {
+		return chat.Invalidf(field, "there is no token %d: the model's ids run from 0 to %d", ids[i], size-1)
+	}
+	return nil
+}
+
+func (p *Planner) constrain(ctx context.Context, t *Turn) (err error) {
+	r := t.request
+	t.constraints, err = p.compileConstraints(ctx, r, t.spec.Protocol)
+	if t.spec.Answer = t.answer; r.Raw == nil {
+		t.spec.Tools, t.spec.Mode, t.spec.SingleCall = t.tools, r.ToolChoice.Mode, r.SingleCall
+	}
+	return err
+}
+
+func (p *Planner) startMatcher(_ context.Context, t *Turn) (err error) {
 	if t.request.Unconstrained {
 		return nil
 	}

@@ -2,12 +2,12 @@ package main
 
 import (
 	"io"
+	"strings"
 
 	"github.com/spf13/cobra"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 
 	"tcserve/grammar"
+	"tcserve/internal/textfile"
 	"tcserve/server/openai"
 )
 
@@ -24,15 +24,19 @@ It takes --model, or --chat-template-file alone, in which case bos_token and
 eos_token are empty.`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			planner, err := model.planner()
+			planner, err := model.planner(cmd.Context())
 			if err != nil {
 				return err
 			}
-			request, err := openai.DecodeRequest(transform.NewReader(cmd.InOrStdin(), unicode.BOMOverride(transform.Nop)))
+			body, err := textfile.Decode(cmd.InOrStdin())
 			if err != nil {
 				return err
 			}
-			text, reply, err := planner.Preview(request)
+			request, err := openai.DecodeRequest(strings.NewReader(body))
+			if err != nil {
+				return err
+			}
+			text, reply, err := planner.Preview(cmd.Context(), request)
 			if err != nil {
 				return err
 			}

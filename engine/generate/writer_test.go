@@ -37,7 +37,7 @@ func write(t *testing.T, request chat.Request, text string) *written {
 		t.Fatal(err)
 	}
 	request.Messages = []chat.Message{{Role: chat.User, Text: "Hi"}}
-	prepared, err := planner.Prepare(&request)
+	prepared, err := planner.Prepare(t.Context(), &request)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -33,7 +33,7 @@ func TestTagTemplateWritesTurnsAsQwenDoes(t *testing.T) {
 			if err != nil {
 				t.Fatal(err)
 			}
-			text, err := template.Render(variables, time.Time{})
+			text, err := template.Render(t.Context(), variables, time.Time{})
 			if err != nil {
 				t.Fatal(err)
 			}

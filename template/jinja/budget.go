@@ -1,6 +1,11 @@
 package jinja
 
-import "tcserve/chat"
+import (
+	"context"
+	"errors"
+
+	"tcserve/chat"
+)
 
 // Limits on a template's source. Real ones are under 30 KB, with under 100 variables.
 const (
@@ -38,11 +43,22 @@ const (
 )
 
 // A budget is what a render may still use.
-type budget struct{ steps, memory, depth int }
+type budget struct {
+	steps, memory, depth int
+	ctx                  context.Context
+	review               int // the steps left at which to see whether the render may go on
+}
 
-func newBudget(inputSize int) budget {
+// stepsPerReview take about a millisecond.
+const stepsPerReview = 100_000
+
+// ErrTooManySteps says that a render ran for longer than its variables justify.
+var ErrTooManySteps = errors.New("the template takes too many steps")
+
+func newBudget(ctx context.Context, inputSize int) budget {
 	inputSize = min(inputSize, maxFunded)
-	return budget{steps: baseSteps + stepsPerByte*inputSize, memory: baseMemory + memoryPerByte*inputSize}
+	steps := baseSteps + stepsPerByte*inputSize
+	return budget{steps: steps, memory: baseMemory + memoryPerByte*inputSize, ctx: ctx, review: steps}
 }
 
 // measure returns how many bytes of text and how many values there are in j.
@@ -60,9 +76,19 @@ func measure(j chat.JSON) (text, values int) {
 }
 
 func (b *budget) spend(steps int) {
-	if b.steps -= steps; b.steps < 0 {
-		panic(failf("the template takes too many steps"))
+	if b.steps -= steps; b.steps < b.review {
+		b.mayGoOn()
 	}
+}
+
+func (b *budget) mayGoOn() {
+	if b.steps < 0 {
+		panic(failure{ErrTooManySteps})
+	}
+	if err := b.ctx.Err(); err != nil {
+		panic(failure{err})
+	}
+	b.review = max(0, b.steps-stepsPerReview)
 }
 
 // scan pays for reading through a string.

@@ -1,6 +1,8 @@
 package jinja
 
 import (
+	"context"
+	"errors"
 	"fmt"
 	"strings"
 	"testing"
@@ -69,6 +71,18 @@ func TestRunawayTemplatesFail_R70(t *testing.T) {
 	}
 }
 
+func TestRenderStopsWithItsContext(t *testing.T) {
+	template, err := Compile("{% for a in range(99999) %}{% for b in range(99999) %}{% endfor %}{% endfor %}")
+	if err != nil {
+		t.Fatal(err)
+	}
+	ctx, cancel := context.WithCancel(t.Context())
+	cancel()
+	if _, err := template.Render(ctx, chat.NewObject(), goldenTime); !errors.Is(err, context.Canceled) {
+		t.Errorf("got %v", err)
+	}
+}
+
 // Copying the whole variable on each pass would use up the memory budget.
 func TestGatheringTakesLinearMemory(t *testing.T) {
 	for source, want := range map[string]string{
@@ -109,10 +123,10 @@ func agentHistory(messageCount, toolCount, resultSize int) chat.JSON {
 func TestLongHistoryFitsTheBudgets(t *testing.T) {
 	short, long := agentHistory(4, 1, 16), agentHistory(1000, 500, 20_000)
 	for name, m := range loadModels(t) {
-		if _, err := m.Render(m.variables(short), goldenTime); err != nil {
+		if _, err := m.Render(t.Context(), m.variables(short), goldenTime); err != nil {
 			continue // This template wants messages of another shape.
 		}
-		if _, err := m.Render(m.variables(long), goldenTime); err != nil {
+		if _, err := m.Render(t.Context(), m.variables(long), goldenTime); err != nil {
 			t.Errorf("%s: %v", name, err)
 		}
 	}
@@ -126,7 +140,7 @@ func BenchmarkRenderQwen35(b *testing.B) {
 		b.Run(fmt.Sprint(messages, "-messages"), func(b *testing.B) {
 			b.ReportAllocs()
 			for b.Loop() {
-				text, err := m.Render(variables, goldenTime)
+				text, err := m.Render(b.Context(), variables, goldenTime)
 				if err != nil {
 					b.Fatal(err)
 				}

@@ -1,6 +1,7 @@
 package jinja
 
 import (
+	"context"
 	"os"
 	"path/filepath"
 	"strings"
@@ -53,7 +54,7 @@ func outcome(source string, variables chat.JSON) (string, error) {
 	if err != nil {
 		return "does not compile", err
 	}
-	text, err := template.Render(variables, goldenTime)
+	text, err := template.Render(context.Background(), variables, goldenTime)
 	if err != nil {
 		return "fails", err
 	}

@@ -65,7 +65,7 @@ func TestRealTemplatesRenderAsInJinja2_R26(t *testing.T) {
 		template, conversation := golden.Get("template").Text(), golden.Get("conversation").Text()
 		t.Run(template+"/"+conversation, func(t *testing.T) {
 			m := models[template]
-			got, err := m.Render(m.variables(conversations[conversation]), goldenTime)
+			got, err := m.Render(t.Context(), m.variables(conversations[conversation]), goldenTime)
 			raised, isRaised := errors.AsType[*RaisedError](err)
 			switch kind, message := golden.Get("error_kind").Text(), golden.Get("error").Text(); {
 			case (err != nil) != (kind != ""), isRaised != (kind == "raise_exception"), isRaised && raised.Message != message:

@@ -1,6 +1,7 @@
 package jinja
 
 import (
+	"context"
 	"strings"
 	"time"
 
@@ -20,9 +21,9 @@ type render struct {
 	longest  strings.Builder // see concatenate
 }
 
-func newRender(variables chat.JSON, now time.Time) *render {
+func newRender(ctx context.Context, variables chat.JSON, now time.Time) *render {
 	text, values := measure(variables)
-	return &render{budget: newBudget(text + values*itemSize), now: now, out: make([]byte, 0, text+8*values)}
+	return &render{budget: newBudget(ctx, text+values*itemSize), now: now, out: make([]byte, 0, text+8*values)}
 }
 
 // load converts the variables that the template names.

@@ -16,6 +16,7 @@
 package jinja
 
 import (
+	"context"
 	"fmt"
 	"strings"
 	"time"
@@ -50,9 +51,9 @@ func Compile(source string) (_ *Template, err error) {
 
 // Render runs the template with the members of an object as its variables; now is the time that
 // strftime_now prints. The error is a *RaisedError if the template raised it, and otherwise gives
-// the line and column of the expression that failed.
-func (t *Template) Render(variables chat.JSON, now time.Time) (_ string, err error) {
-	r := newRender(variables, now)
+// the line and column of the expression that failed. A render stops soon after ctx ends.
+func (t *Template) Render(ctx context.Context, variables chat.JSON, now time.Time) (_ string, err error) {
+	r := newRender(ctx, variables, now)
 	defer t.catch(&err, &r.at)
 	r.load(t.symbols, variables)
 	t.body(r)

@@ -71,7 +71,7 @@ func TestRendersShareNothing(t *testing.T) {
 		group.Go(func() {
 			variables, want := chat.MustParseJSON(fmt.Sprintf(`{"n": %d}`, n)), fmt.Sprintf("[0, 1, %d, %d]", n, n)
 			for range 100 {
-				if got, err := template.Render(variables, goldenTime); got != want {
+				if got, err := template.Render(t.Context(), variables, goldenTime); got != want {
 					t.Errorf("got %s (%v), want %s", got, err, want)
 				}
 			}
