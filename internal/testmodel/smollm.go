@@ -13,7 +13,7 @@ import (
 	"github.com/go-json-experiment/json"
 )
 
-// llamaConfig holds the sizes in a Llama model's config.json.
+// llamaConfig is a Llama model's config.json.
 type llamaConfig struct {
 	Window      int     `json:"max_position_embeddings"`
 	Width       int     `json:"hidden_size"`
@@ -23,6 +23,8 @@ type llamaConfig struct {
 	KVHeads     int     `json:"num_key_value_heads"`
 	RopeBase    float64 `json:"rope_theta"`
 	Epsilon     float64 `json:"rms_norm_eps"`
+	BOS         int     `json:"bos_token_id"`
+	EOS         int     `json:"eos_token_id"`
 }
 
 func (c llamaConfig) metadata(architecture string) metadata {
@@ -36,36 +38,69 @@ func (c llamaConfig) metadata(architecture string) metadata {
 	return meta
 }
 
-// writeSmolLM converts the weights as they arrive, so that only the GGUF takes room on disk.
+// A release is how a model's repository is laid out, and llama.cpp's names for its parts.
+type release struct {
+	architecture, splitter string
+	weights                []string
+	templateFile           string // Empty if tokenizer_config.json holds the template.
+}
+
+var (
+	smolLM2 = release{architecture: "llama", splitter: "smollm", weights: []string{"model.safetensors"}}
+	smolLM3 = release{
+		architecture: "smollm3", splitter: "smaug-bpe", templateFile: "chat_template.jinja",
+		weights: []string{"model-00001-of-00002.safetensors", "model-00002-of-00002.safetensors"},
+	}
+	releases = map[Shape]release{SmolLM135M: smolLM2, SmolLM360M: smolLM2, SmolLM1B7: smolLM2, SmolLM3B: smolLM3}
+)
+
 func (s Spec) writeSmolLM(w io.Writer) error {
+	r := releases[s.Shape]
 	var config llamaConfig
 	if err := downloadJSON(s.Shape, "config.json", &config); err != nil {
 		return err
 	}
-	var tokenizer struct {
-		Template string `json:"chat_template"`
-		BOS      string `json:"bos_token"`
-		EOS      string `json:"eos_token"`
-	}
-	if err := downloadJSON(s.Shape, "tokenizer_config.json", &tokenizer); err != nil {
+	template, err := r.template(s.Shape)
+	if err != nil {
 		return err
 	}
 	words, err := smolLMVocabulary(s.Shape)
 	if err != nil {
 		return err
 	}
-	weights, err := download(s.Shape, "model.safetensors")
-	if err != nil {
-		return err
+	var tensors []tensor
+	for _, name := range r.weights {
+		weights, err := download(s.Shape, name)
+		if err != nil {
+			return err
+		}
+		defer weights.Close()
+		more, err := readSafetensors(weights, config)
+		if err != nil {
+			return fmt.Errorf("%s: %w", name, err)
+		}
+		tensors = append(tensors, more...)
 	}
-	defer weights.Close()
-	tensors, err := readSafetensors(weights, config)
-	if err != nil {
-		return fmt.Errorf("model.safetensors: %w", err)
+	about := metadata{"general.name": string(s.Shape), "tokenizer.chat_template": cmp.Or(s.Template, template)}
+	markers := &Markers{End: []string{words.tokens[config.EOS]}, BOS: words.tokens[config.BOS]}
+	return writeGGUF(w, tensors, config.metadata(r.architecture), words.metadata(markers), about, s.Metadata)
+}
+
+func (r release) template(model Shape) (string, error) {
+	if r.templateFile == "" {
+		var config struct {
+			Template string `json:"chat_template"`
+		}
+		err := downloadJSON(model, "tokenizer_config.json", &config)
+		return config.Template, err
 	}
-	about := metadata{"general.name": string(s.Shape), "tokenizer.chat_template": cmp.Or(s.Template, tokenizer.Template)}
-	markers := &Markers{End: []string{tokenizer.EOS}, BOS: tokenizer.BOS}
-	return writeGGUF(w, tensors, config.metadata("llama"), words.metadata(markers), about, s.Metadata)
+	file, err := download(model, r.templateFile)
+	if err != nil {
+		return "", err
+	}
+	defer file.Close()
+	text, err := io.ReadAll(file)
+	return string(text), err
 }
 
 var ggufNames = strings.NewReplacer(

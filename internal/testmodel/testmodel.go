@@ -1,4 +1,4 @@
-// Package testmodel makes the GGUF files that tests, the demo and the benchmark load: SmolLM2 with its
+// Package testmodel makes the GGUF files that tests, the demo and the benchmark load: SmolLM with its
 // real weights, and small random models of each kind of memory that llama.cpp has.
 //
 // Files are kept in the user's cache directory. One that exists there is whole, and any number of
@@ -29,6 +29,7 @@ const (
 	SmolLM135M Shape = "SmolLM2-135M-Instruct"
 	SmolLM360M Shape = "SmolLM2-360M-Instruct"
 	SmolLM1B7  Shape = "SmolLM2-1.7B-Instruct"
+	SmolLM3B   Shape = "SmolLM3-3B" // It thinks and knows tools, and is too large for tests.
 )
 
 // The shapes with random weights.
@@ -46,7 +47,7 @@ const SlidingWindow = 64
 type Spec struct {
 	Shape Shape
 
-	// Template is the chat template. The default is SmolLM2's own for SmolLM2. For a random model it is
+	// Template is the chat template. The default is a real model's own. For a random model it is
 	// Qwen3.5's where the corpus is at hand, and [TagTemplate] elsewhere.
 	Template string
 
@@ -80,7 +81,7 @@ func Path(t testing.TB, spec Spec) string {
 func Make(spec Spec) (string, error) {
 	write := spec.writeSmolLM
 	switch spec.Shape {
-	case SmolLM135M, SmolLM360M, SmolLM1B7:
+	case SmolLM135M, SmolLM360M, SmolLM1B7, SmolLM3B:
 		if spec.Markers != nil {
 			return "", fmt.Errorf("%s has markers of its own", spec.Shape)
 		}

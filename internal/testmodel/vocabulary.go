@@ -4,6 +4,8 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+
+	"github.com/go-json-experiment/json"
 )
 
 // GGUF's kinds of token.
@@ -16,26 +18,43 @@ const (
 
 // A vocabulary is a byte-level BPE tokenizer.
 type vocabulary struct {
-	tokens []string
-	kinds  []int
-	merges []string
+	tokens   []string
+	kinds    []int
+	merges   []string
+	splitter string // llama.cpp's name for the rule that cuts text into words.
+}
+
+// A merge is two tokens with a space between them. Newer files write it as a pair.
+type merge string
+
+func (m *merge) UnmarshalJSON(text []byte) error {
+	var pair [2]string
+	if json.Unmarshal(text, &pair) != nil {
+		return json.Unmarshal(text, (*string)(m))
+	}
+	*m = merge(pair[0] + " " + pair[1])
+	return nil
 }
 
 func smolLMVocabulary(model Shape) (*vocabulary, error) {
 	var file struct {
 		Added []struct {
 			Content string `json:"content"`
+			Special bool   `json:"special"`
 		} `json:"added_tokens"`
 		Model struct {
 			IDs    map[string]int `json:"vocab"`
-			Merges []string       `json:"merges"`
+			Merges []merge        `json:"merges"`
 		} `json:"model"`
 	}
 	if err := downloadJSON(model, "tokenizer.json", &file); err != nil {
 		return nil, err
 	}
 	size := len(file.Model.IDs)
-	v := &vocabulary{make([]string, size), slices.Repeat([]int{tokenNormal}, size), file.Model.Merges}
+	v := &vocabulary{tokens: make([]string, size), kinds: slices.Repeat([]int{tokenNormal}, size), splitter: releases[model].splitter}
+	for _, m := range file.Model.Merges {
+		v.merges = append(v.merges, string(m))
+	}
 	for token, id := range file.Model.IDs {
 		if id < 0 || id >= size {
 			return nil, fmt.Errorf("tokenizer.json has %d tokens, and one with the id %d", size, id)
@@ -43,7 +62,11 @@ func smolLMVocabulary(model Shape) (*vocabulary, error) {
 		v.tokens[id] = token
 	}
 	for _, added := range file.Added {
-		v.add(tokenControl, added.Content)
+		if added.Special {
+			v.add(tokenControl, added.Content)
+		} else {
+			v.add(tokenTag, added.Content)
+		}
 	}
 	return v, nil
 }
@@ -100,7 +123,7 @@ var endKeys = []string{"eos_token_id", "eot_token_id", "eom_token_id"}
 
 func (v *vocabulary) metadata(m *Markers) metadata {
 	meta := metadata{
-		"model": "gpt2", "pre": "smollm", "tokens": v.tokens, "token_type": v.kinds, "merges": v.merges,
+		"model": "gpt2", "pre": v.splitter, "tokens": v.tokens, "token_type": v.kinds, "merges": v.merges,
 		"add_bos_token": m.AddBOS,
 	}
 	for i, token := range m.End {
