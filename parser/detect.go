@@ -47,6 +47,7 @@ const markerSyntax = `<[^<>\s]+>|\[/?[A-Z_]+\]`
 
 var (
 	atomSyntax     = regexp.MustCompile(`(?s)` + markerSyntax + `|.`)
+	lastAtom       = regexp.MustCompile(`(?:` + atomSyntax.String() + `)$`)
 	leadingMarker  = regexp.MustCompile(`^\s*(` + markerSyntax + `)`)
 	markedThought  = regexp.MustCompile(`(` + markerSyntax + `)\s*` + probeThought + `\s*(` + markerSyntax + `)`)
 	thoughtPadding = regexp.MustCompile(probeThought + `(\s*)\S+?(\s*)` + probeAnswer)
@@ -73,6 +74,9 @@ func DetectFrame(p Probe) Frame {
 	afterThought = strings.TrimLeft(afterThought, whitespace)
 	var frame Frame
 	if i := slices.IndexFunc(frames, func(f Frame) bool {
+		if !strings.Contains(p.Source, f.wrapOpen+f.wrapClose) {
+			return false
+		}
 		if printed {
 			return strings.HasPrefix(afterThought, f.close)
 		}
@@ -103,8 +107,7 @@ func (p Probe) sample(calls []chat.Call, frame Frame) sample {
 			continue
 		}
 		// What an answer shares with calls belongs to the turn.
-		text = text[len(commonPrefix(text, before)):]
-		text = text[:len(text)-len(commonSuffix(text, after))]
+		text = cutSharedEnd(cutSharedStart(text, before), after)
 		if thought, rest, ok := strings.Cut(text, frame.close); ok && frame.close != "" && !strings.Contains(thought, calls[0].Name) {
 			text = rest
 		}
@@ -113,24 +116,20 @@ func (p Probe) sample(calls []chat.Call, frame Frame) sample {
 	return sample{}
 }
 
-// commonPrefix and commonSuffix never split a marker.
-func commonPrefix(a, b string) string {
-	return strings.Join(common(atomSyntax.FindAllString(a, -1), atomSyntax.FindAllString(b, -1)), "")
+// cutSharedStart and cutSharedEnd take from text what other has too, but never part of a marker.
+func cutSharedStart(text, other string) string {
+	return cutShared(text, other, atomSyntax, strings.TrimPrefix)
 }
 
-func commonSuffix(a, b string) string {
-	x, y := atomSyntax.FindAllString(a, -1), atomSyntax.FindAllString(b, -1)
-	slices.Reverse(x)
-	slices.Reverse(y)
-	return a[len(a)-len(strings.Join(common(x, y), "")):]
+func cutSharedEnd(text, other string) string {
+	return cutShared(text, other, lastAtom, strings.TrimSuffix)
 }
 
-func common(a, b []string) []string {
-	n := 0
-	for n < min(len(a), len(b)) && a[n] == b[n] {
-		n++
+func cutShared(text, other string, edge *regexp.Regexp, trim func(text, atom string) string) string {
+	for atom := edge.FindString(text); atom != "" && atom == edge.FindString(other); atom = edge.FindString(text) {
+		text, other = trim(text, atom), trim(other, atom)
 	}
-	return a[:n]
+	return text
 }
 
 // Detect returns the format in which a template prints calls, or asks for them.

@@ -5,6 +5,8 @@ var (
 	granite = jsonList("<|tool_call|>", []string{"<|tool_call|>", "JSON list"}, "granite")
 )
 
+var graniteFrame = Frame{open: "<think>", close: "</think>", wrapOpen: "<response>", wrapClose: "</response>"}
+
 // jsonList is a JSON list of calls, after a marker if there is one.
 func jsonList(marker string, hints []string, name string) *Format {
 	open := loose("[~")

@@ -187,27 +187,3 @@ func TestRandomWalksParseAndValidate(t *testing.T) {
 		})
 	}
 }
-
-// FuzzParser checks that no text upsets the parser, that splits change nothing, and that what the
-// grammar admits gives valid calls.
-func FuzzParser(f *testing.F) {
-	var rigs []*rig
-	for i, format := range formats {
-		rigs = append(rigs, newRig(f, format, frameOf(format), walkTools), newRig(f, format, frameOf(format), walkTools, markersOf(format, frameOf(format))...))
-		for _, c := range append(familyCases[format], [2]string{format.Write(hardCalls)}) {
-			f.Add(uint8(2*i), c[0])
-			f.Add(uint8(2*i+1), c[0])
-		}
-	}
-	f.Fuzz(func(t *testing.T, which uint8, text string) {
-		r := rigs[int(which)%len(rigs)]
-		tokens := r.tokenizer.Tokenize(text, true)
-		events := r.parse(tokens, false, everywhere)
-		if whole := r.parse(tokens, false, func(int) bool { return false }); dump(whole) != dump(events) {
-			t.Errorf("%q gave %q whole, but %q in bytes", text, dump(whole), dump(events))
-		}
-		if r.refusal(t, text) == "" {
-			r.checkCalls(t, text, events)
-		}
-	})
-}

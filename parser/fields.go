@@ -14,29 +14,31 @@ const maxUnlistedKey = 128
 
 // fields is the top level of a tool's arguments, for notations that spell it their own way.
 type fields struct {
-	objects  []schema.Object
-	listed   map[string][]*schema.Schema // More than one if several alternatives list the key.
-	extras   []schema.Extra
-	unlisted pattern // How a key that is not listed may be spelled.
-	key      pattern // Captures any key.
-	open     bool    // No grammar holds keys and values to the schema.
+	objects       []schema.Object
+	listed        map[string][]*schema.Schema // More than one if several alternatives list the key.
+	extras        []schema.Extra
+	unlisted      pattern // How a key that is not listed may be spelled.
+	key           pattern // Captures any key.
+	unconstrained bool    // No grammar holds keys and values to the schema.
 }
 
 // newFields takes the characters that a key cannot hold unless the schema lists it.
-func newFields(s *schema.Schema, delimiters string, open bool) *fields {
-	f := &fields{objects: s.Objects(), listed: map[string][]*schema.Schema{}, unlisted: never, open: open}
+func newFields(s *schema.Schema, delimiters string, unconstrained bool) *fields {
+	f := &fields{objects: s.Objects(), listed: map[string][]*schema.Schema{}, unlisted: never, unconstrained: unconstrained}
 	for _, o := range f.objects {
 		for _, p := range o.Properties {
 			f.listed[p.Name] = append(f.listed[p.Name], p.Schema)
 		}
 		f.extras = append(f.extras, o.Extras...)
 	}
-	if open || len(f.extras) > 0 {
+	if unconstrained || len(f.extras) > 0 {
 		f.unlisted = pattern{kind: run, chars: delimiters, excluded: true, min: 1, max: maxUnlistedKey}
 	}
-	f.key = oneOf(slices.Sorted(maps.Keys(f.listed)), f.unlisted)
+	f.key = oneOf(f.names(), f.unlisted)
 	return f
 }
+
+func (f *fields) names() []string { return slices.Sorted(maps.Keys(f.listed)) }
 
 // schemas returns those that a key's value may have.
 func (f *fields) schemas(key string) []*schema.Schema {
@@ -46,7 +48,7 @@ func (f *fields) schemas(key string) []*schema.Schema {
 			found = append(found, e.Schema)
 		}
 	}
-	if f.open && !typesOf(found).Has(schema.String) {
+	if f.unconstrained && !typesOf(found).Has(schema.String) {
 		return []*schema.Schema{anyValue}
 	}
 	return found

@@ -9,6 +9,10 @@ type Frame struct {
 
 	answerOpen  pattern
 	answerClose string
+
+	// wrapOpen and wrapClose are tags around the answer that follows a thought. The template asks
+	// for them in words. Anywhere else they are text.
+	wrapOpen, wrapClose string
 }
 
 // frames lists the known frames in the order in which detection tries them.
@@ -16,6 +20,7 @@ var frames = []Frame{
 	harmonyFrame, commandRFrame, gemmaFrame,
 	{open: "<seed:think>", close: "</seed:think>"},
 	{open: "[THINK]", close: "[/THINK]"},
+	graniteFrame,
 	{open: "<think>", close: "</think>", beforeClose: "\n", afterClose: "\n\n"},
 }
 

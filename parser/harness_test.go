@@ -182,7 +182,7 @@ func eachSpelling(t *testing.T, f *Format, frame Frame, tools [][2]string, test 
 }
 
 func frameOf(f *Format) Frame {
-	if frame, ok := map[*Format]Frame{harmony: harmonyFrame, gemma: gemmaFrame, commandR: commandRFrame}[f]; ok {
+	if frame, ok := map[*Format]Frame{harmony: harmonyFrame, gemma: gemmaFrame, commandR: commandRFrame, granite: graniteFrame}[f]; ok {
 		return frame
 	}
 	return thinkFrame

@@ -15,14 +15,14 @@ import (
 // call's end follows.
 type keywordArguments struct {
 	bracketed
-	end  pattern // Once bound: from the closing parenthesis to the next call or the end of all.
-	open bool
+	end           pattern // Once bound: from the closing parenthesis to the next call or the end of all.
+	unconstrained bool
 }
 
 var comma = loose(", ")
 
 func (keywordArguments) bind(_ controls, f *Format) notation {
-	return keywordArguments{end: seq(lit(")"), f.tail, alt(f.next, f.close)), open: f.unconstrained}
+	return keywordArguments{end: seq(lit(")"), f.tail, alt(f.next, f.close)), unconstrained: f.unconstrained}
 }
 
 func (keywordArguments) write(text *strings.Builder, arguments chat.JSON) {
@@ -38,7 +38,7 @@ func (keywordArguments) write(text *strings.Builder, arguments chat.JSON) {
 }
 
 func (k keywordArguments) compile(s *schema.Schema) body {
-	f := newFields(s, whitespace+`=,()[]{}'"`, k.open)
+	f := newFields(s, whitespace+`=,()[]{}'"`, k.unconstrained)
 	first, next := seq(lit("("), f.key, lit("=")), seq(comma, f.key, lit("="))
 	afterQuote := alt(next, k.end)
 	quote := lit("'")

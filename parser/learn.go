@@ -81,7 +81,7 @@ func learned(open, named, between, after string, arguments notation) *Format {
 	}
 	if between != "" {
 		after = strings.ReplaceAll(after, plainCalls[1].ID, plainCalls[0].ID)
-		tail := strings.TrimRight(commonPrefix(between, after), whitespace)
+		tail := strings.TrimRight(strings.TrimSuffix(between, cutSharedStart(between, after)), whitespace)
 		f.tail, f.next, f.close = markup(tail), markup(between[len(tail):]), ending(after[len(tail):])
 	}
 	return f

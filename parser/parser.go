@@ -17,6 +17,7 @@ type Parser struct {
 
 	head                  pattern
 	thoughtEnd, answerEnd *stop
+	answerClose           pattern // The part of answerEnd that is not a call.
 	callAhead             pattern // At the start of an answer.
 
 	cut    bool            // A limit ended the reply.
@@ -44,7 +45,7 @@ const (
 
 // NewParser returns a parser for one reply.
 func (s *Spec) NewParser() *Parser {
-	p := &Parser{spec: s, format: &s.Protocol.format, phase: Answering, head: s.head()}
+	p := &Parser{spec: s, format: &s.Protocol.format, phase: Answering, head: s.head(), answerClose: s.Protocol.answerClose}
 	inThought, inAnswer := never, never
 	if s.mayCall() {
 		inThought, inAnswer = s.triggers()
@@ -191,7 +192,21 @@ func (p *Parser) thought() step {
 		return branch(o, nil, p.calls)
 	}
 	p.phase = Answering
-	return p.skip(lineBreaks, p.beforeAnswer)
+	return p.skip(lineBreaks, p.unwrap)
+}
+
+// unwrap drops the tags that some models put around the answer after a thought.
+func (p *Parser) unwrap() step {
+	if !p.spec.Answer.IsZero() {
+		return p.beforeAnswer
+	}
+	open := seq(space, p.spec.Protocol.wrapOpen)
+	_, o := p.take(&open)
+	if o == hit {
+		p.answerClose = seq(space, p.spec.Protocol.wrapClose, space, endOfTurn)
+		p.answerEnd = newStop(p.answerEnd.pattern, p.answerClose)
+	}
+	return branch(o, p.beforeAnswer, p.beforeAnswer)
 }
 
 func (p *Parser) beforeAnswer() step {
@@ -216,62 +231,6 @@ func (p *Parser) answer() step {
 	if !found {
 		return nil
 	}
-	_, o := p.take(&p.spec.Protocol.answerClose)
+	_, o := p.take(&p.answerClose)
 	return branch(o, p.beforeAnswer, p.calls)
 }
-
-func (p *Parser) calls() step {
-	p.phase = Calling
-	noCalls := seq(space, p.spec.Protocol.noCalls)
-	if _, o := p.take(&noCalls); o != hit {
-		if p.format.unconstrained {
-			return branch(o, nil, p.holdCalls)
-		}
-		return branch(o, nil, p.firstCall())
-	}
-	p.phase = Answering
-	return p.skip(space, p.answer)
-}
-
-func (p *Parser) firstCall() step { return p.call(seq(space, p.format.open), p.ignore) }
-
-// call returns the step that reads the markup before a call, and its head.
-func (p *Parser) call(before pattern, otherwise step) step {
-	opener := seq(before, p.head)
-	return func() step {
-		spelled, o := p.take(&opener)
-		if o != hit {
-			return branch(o, nil, otherwise)
-		}
-		t := p.spec.tool(spelled)
-		p.announce(chat.Event{Kind: chat.CallStart, CallName: t.name})
-		return t.read(p)
-	}
-}
-
-// tail reads the markup after a call's arguments.
-func (p *Parser) tail() step {
-	_, o := p.take(&p.format.tail)
-	return branch(o, p.endCall, p.ignore)
-}
-
-func (p *Parser) endCall() step {
-	p.announce(chat.Event{Kind: chat.CallEnd})
-	return p.call(p.format.next, p.closeCalls)
-}
-
-func (p *Parser) closeCalls() step {
-	_, o := p.take(&p.format.close)
-	p.closed = o == hit
-	return branch(o, p.ignore, p.ignore)
-}
-
-// endLastCall ends a call whose own markup ran to the end of the turn.
-func (p *Parser) endLastCall() step {
-	p.announce(chat.Event{Kind: chat.CallEnd})
-	p.closed = true
-	return p.ignore
-}
-
-// ignore leaves unread what follows the last call, or a fault.
-func (p *Parser) ignore() step { return nil }

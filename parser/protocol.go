@@ -18,6 +18,7 @@ type Protocol struct {
 	marker, noCalls           pattern
 	thoughtOpen, thoughtClose pattern
 	answerOpen, answerClose   pattern
+	wrapOpen, wrapClose       pattern
 
 	undeclared body // The arguments of a tool that an unconstrained model made up.
 }
@@ -29,6 +30,7 @@ func NewProtocol(format *Format, frame Frame, isControl func(spelling string) bo
 		format: *format, frame: frame, marker: given(format.marker), noCalls: never,
 		thoughtOpen: given(frame.open), thoughtClose: given(frame.close),
 		answerOpen: frame.answerOpen, answerClose: given(frame.answerClose),
+		wrapOpen: given(frame.wrapOpen), wrapClose: given(frame.wrapClose),
 	}
 	if format.noCalls != nil {
 		p.noCalls = *format.noCalls

@@ -79,6 +79,10 @@ func TestTagValues(t *testing.T) {
 		{"turn ends after the closer_R10", opening("say", "text") + "a\n</parameter>", `say{"text":"a"};`},
 		{"dropped closer and outer tag_R10", opening("say", "text") + "a\n</function>", `say{"text":"a"};`},
 		{"dropped closer and argument", opening("write", "text") + "a\n</function>\n</tool_call>", "!$"},
+		{"dropped closer between arguments_R10", opening("write", "path") + "p\n<parameter=text>\na" + callEnd, `write{"path":"p","text":"a"};`},
+		{"closer on the line before an argument_R10", opening("set", "s") + "a</parameter>\n<parameter=n>\n5\n<parameter=b>\ntrue" + callEnd, `set{"s":"a","n":5,"b":true};`},
+		{"empty with no closer", opening("write", "path") + "<parameter=text>\na" + callEnd, `write{"path":"","text":"a"};`},
+		{"other keys are content_R17", opening("set", "s") + "a <parameter=n>\n<parameter=x>" + callEnd, `set{"s":"a <parameter=n>\n<parameter=x>"};`},
 		{"early end is refused", opening("write", "text") + "a" + callEnd, "!/tool_call>$"},
 		{"early end is repaired", opening("write", "text") + "a\n</parameter>\n</function>\n<parameter=path>\np" + callEnd, `write{"text":"a","path":"p"};`},
 		{"repeated key", opening("write", "text") + "a\n</parameter>\n<parameter=text>", "!text>$"},
@@ -129,6 +133,18 @@ func TestFamilyReports(t *testing.T) {
 		t.Run(c.name, func(t *testing.T) {
 			eachSpelling(t, c.format, frameOf(c.format), testTools, func(t *testing.T, r *rig) { r.check(t, c.text, c.want) })
 		})
+	}
+}
+
+func TestAnswerAfterAThoughtIsUnwrapped(t *testing.T) {
+	r := newRig(t, granite, graniteFrame, testTools)
+	for text, want := range map[string]string{
+		"<think>Hm</think> <response>\nHi\n</response>\n":        "think(Hm) text(Hi)",
+		"<think>Hm</think><response>a</response> tag</response>": "think(Hm) text(a</response> tag)",
+		"<think>Hm</think>Hi</response>":                         "think(Hm) text(Hi</response>)",
+		"<response>Hi</response>":                                "text(<response>Hi</response>)",
+	} {
+		r.check(t, text, want)
 	}
 }
 

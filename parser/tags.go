@@ -1,6 +1,8 @@
 package parser
 
 import (
+	"maps"
+	"slices"
 	"strings"
 
 	"tcserve/chat"
@@ -14,6 +16,7 @@ import (
 //
 // Nothing is escaped, so a value ends only at a closer that keyOpen or end follows. There it always
 // ends: if the model has erred, the grammar leads it through a short repair that the parser skips.
+// A value also ends at a line that opens another of the tool's arguments, as models drop closers.
 type tags struct {
 	keyOpen, keyClose pattern
 	// typedClose, if set, replaces keyClose before a value that is not a string.
@@ -23,14 +26,12 @@ type tags struct {
 	between     string
 
 	// Once bound:
-	closed    pattern // From a value to the next tag. The closer may be doubled.
-	separator pattern // The same, and perhaps an end that came before a required argument.
-	finish    pattern // From the last value through end, with a way out if no key is left.
-	dropped   pattern // From the last value to the end of the turn, with closing tags missing.
-	lastTags  pattern // What the parser skips then.
-	valueEnd  *stop
-	open      bool
-	raw       grammar.Expr // Text in which no value would end.
+	closed        pattern // From a value to the next tag. The closer may be doubled.
+	separator     pattern // The same, and perhaps an end that came before a required argument.
+	finish        pattern // From the last value through end, with a way out if no key is left.
+	dropped       pattern // From the last value to the end of the turn, with closing tags missing.
+	lastTags      pattern // What the parser skips then.
+	unconstrained bool
 }
 
 func (t tags) bind(c controls, f *Format) notation {
@@ -40,7 +41,7 @@ func (t tags) bind(c controls, f *Format) notation {
 		t.typedClose = &typedClose
 		c.bind(t.typedClose)
 	}
-	t.open = f.unconstrained
+	t.unconstrained = f.unconstrained
 	pad, lineBreak := lit(t.pad), lit(t.pad)
 	if t.pad == "" {
 		lineBreak = rarely(lit("\n"))
@@ -55,8 +56,6 @@ func (t tags) bind(c controls, f *Format) notation {
 	t.dropped = alt(noCloser, seq(pad, t.closer, last))
 	// To the grammar, a closer on the value's own line is part of the value.
 	t.lastTags = alt(t.dropped, seq(t.closer, noCloser))
-	proper := seq(t.closed, alt(t.keyOpen, t.end))
-	t.valueEnd, t.raw = newStop(proper, t.lastTags), textWithout(proper)
 	return t
 }
 
@@ -85,11 +84,25 @@ func (t tags) beforeTyped() pattern {
 type tagBody struct {
 	tags
 	*fields
+	valueEnd *stop
+	skipped  pattern      // What the parser skips between a value and the next key.
+	raw      grammar.Expr // Text in which no value would end.
 }
 
 func (t tags) compile(s *schema.Schema) body {
-	b := &tagBody{tags: t, fields: newFields(s, "<>\"\n", t.open)}
-	whole, unclosed := grammar.Seq(b.none(), t.end.expr()), b.members(t.separator.expr(), b.member)
+	b := &tagBody{tags: t, fields: newFields(s, "<>\"\n", t.unconstrained)}
+	ends := seq(t.closed, alt(t.keyOpen, t.end))
+	unclosedEnd := never
+	// With keys that are not listed, a line that opens one could as well be part of the value.
+	if len(b.listed) > 1 && len(b.extras) == 0 {
+		b.separator = alt(t.separator, lit("\n"))
+		unclosedEnd = seq(lit("\n"), t.keyOpen, oneOf(b.names()), alt(t.keyClose, t.beforeTyped()))
+	}
+	b.raw = textWithout(alt(ends, unclosedEnd))
+	b.valueEnd = newStop(ends, t.lastTags, seq(rarely(t.closer), unclosedEnd))
+	b.skipped = alt(b.separator, seq(t.closer, lit("\n")))
+
+	whole, unclosed := grammar.Seq(b.none(), t.end.expr()), b.members(b.separator.expr(), b.member)
 	return body{whole, unclosed, func(p *Parser) step {
 		r := &tagReader{body: b, objectWriter: objectWriter{Parser: p}}
 		return r.member(pattern{}, t.end)
@@ -104,7 +117,7 @@ var lookalike = func() grammar.Expr {
 		grammar.Plus(pattern{chars: numberChars}.class()),
 		grammar.Seq(pattern{chars: "[{"}.class(), anyText),
 	}
-	for spelling := range keywords {
+	for _, spelling := range slices.Sorted(maps.Keys(keywords)) {
 		choices = append(choices, grammar.Lit(spelling))
 	}
 	return grammar.Alt(choices...)

@@ -49,7 +49,7 @@ func (r *tagReader) member(before, end pattern) step {
 	}
 }
 
-func (r *tagReader) afterValue() step { return r.member(r.body.separator, r.body.finish) }
+func (r *tagReader) afterValue() step { return r.member(r.body.skipped, r.body.finish) }
 
 func (r *tagReader) value(key string) step {
 	r.key(key)

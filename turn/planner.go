@@ -60,7 +60,7 @@ func NewPlanner(c Config) (*Planner, error) {
 		}
 	}
 	if c.Vocab != nil {
-		p.encoder, p.grammars = newEncoder(c), grammar.NewEngine(c.Vocab)
+		p.encoder, p.grammars = newEncoder(c, p.tooled.markers), grammar.NewEngine(c.Vocab)
 	}
 	return p, nil
 }

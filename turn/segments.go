@@ -29,6 +29,7 @@ const (
 type segmenter struct {
 	vocab     *vocab.Vocab
 	tokenizer vocab.Tokenizer
+	markers   *markerSet // Those that no cut of a long run may break.
 	joints    *markerSet // The markers that are one token wherever they stand.
 	addsSpace bool       // The tokenizer puts a space before its input, as SentencePiece does.
 	known     *recent[segment, []vocab.Token]
@@ -53,7 +54,7 @@ const (
 
 var bracketedMarker = regexp.MustCompile(`^[<\[][^<>\[\]]+[>\]]$`)
 
-func newSegmenter(v *vocab.Vocab, tokenizer vocab.Tokenizer) *segmenter {
+func newSegmenter(v *vocab.Vocab, tokenizer vocab.Tokenizer, markers *markerSet) *segmenter {
 	var joints []string
 	var others strings.Builder // Only these can have another marker inside them.
 	for t := range vocab.Token(v.Len()) {
@@ -66,7 +67,8 @@ func newSegmenter(v *vocab.Vocab, tokenizer vocab.Tokenizer) *segmenter {
 	joints = slices.DeleteFunc(joints, func(m string) bool { return strings.Contains(others.String(), m) })
 	letter := tokenizer.Tokenize("a", false)
 	return &segmenter{
-		vocab: v, tokenizer: tokenizer, joints: newMarkerSet(joints), known: newRecent[segment, []vocab.Token](segmentCacheBytes),
+		vocab: v, tokenizer: tokenizer, markers: markers, joints: newMarkerSet(joints),
+		known:     newRecent[segment, []vocab.Token](segmentCacheBytes),
 		addsSpace: len(letter) > 0 && strings.HasPrefix(v.Piece(letter[0]), " "),
 	}
 }
@@ -160,8 +162,8 @@ func (s *segmenter) runCuts(text string) []int {
 
 // outsideMarkers moves a place that is inside a marker to the marker's start.
 func (s *segmenter) outsideMarkers(text string, at int) int {
-	from := max(0, at-s.joints.longest)
-	for i, marker := range s.joints.all(text[from:min(len(text), at+s.joints.longest)]) {
+	from := max(0, at-s.markers.longest)
+	for i, marker := range s.markers.all(text[from:min(len(text), at+s.markers.longest)]) {
 		if from+i < at && at < from+i+len(marker) {
 			return from + i
 		}

@@ -31,8 +31,8 @@ type encoder struct {
 	bos    []vocab.Token // What a prompt must start with; often nothing.
 }
 
-func newEncoder(c Config) *encoder {
-	e := &encoder{segmenter: newSegmenter(c.Vocab, c.Tokenizer), window: c.Window}
+func newEncoder(c Config, markers *markerSet) *encoder {
+	e := &encoder{segmenter: newSegmenter(c.Vocab, c.Tokenizer, markers), window: c.Window}
 	if bos, ok := c.Vocab.Marker(c.BOS); ok && c.AddBOS {
 		e.bos = []vocab.Token{bos}
 	}

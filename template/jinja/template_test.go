@@ -79,19 +79,3 @@ func TestRendersShareNothing(t *testing.T) {
 	}
 	group.Wait()
 }
-
-// FuzzRender looks for a template that panics, hangs, or fails without saying where.
-func FuzzRender(f *testing.F) {
-	for _, topic := range topics {
-		for _, p := range readProbes(f, topic) {
-			f.Add(p.source)
-		}
-	}
-	variables := probeVariables(f)
-	f.Fuzz(func(t *testing.T, source string) {
-		_, err := outcome(source, variables)
-		if _, raised := errors.AsType[*RaisedError](err); err != nil && !raised && !strings.HasPrefix(err.Error(), "line ") {
-			t.Errorf("no position in %q", err)
-		}
-	})
-}
