@@ -1,6 +1,7 @@
 package server_test
 
 import (
+	"errors"
 	"fmt"
 	"reflect"
 	"slices"
@@ -84,6 +85,24 @@ func TestMessageNamesItsStopSequence(t *testing.T) {
 	}
 }
 
+func TestMessageOfNoTokensOnlyWarmsTheCache(t *testing.T) {
+	backend := says(text("A"), done(chat.FinishStop))
+	params := messagesParams(ask{})
+	params.MaxTokens = 0
+	for _, streamed := range []bool{false, true} {
+		m := must(sendMessages(serve(t, backend, server.Options{}), ask{streamed: streamed}, params))
+		same(t, fmt.Sprintf("%v %s %d %d", m.Content, m.StopReason, m.Usage.CacheReadInputTokens, m.Usage.OutputTokens), "[] max_tokens 20 0")
+		same(t, backend.request.Load().MaxTokens, 1)
+	}
+}
+
+func TestModelSeesInputExamples(t *testing.T) {
+	backend := says(done(chat.FinishStop))
+	body := `{'tools':[{'name':'f','description':'d','input_examples':[{'a':1}]}],'messages':[{'role':'user','content':'a'}]}`
+	serve(t, backend, server.Options{}).send("POST", messagesPath, doubleQuoted(body))
+	same(t, backend.request.Load().Tools[0].Description, "d\n\nExample inputs: [{\"a\":1}]")
+}
+
 // missingFields lists the fields that the SDK marks as required, and that a value of it lacks.
 func missingFields(value any) (missing []string) {
 	v := reflect.ValueOf(value)
@@ -118,11 +137,10 @@ func TestResponseEventsArePairedAndComplete_R49(t *testing.T) {
 }
 
 func TestCodexProbes_R54(t *testing.T) {
-	backend := says()
-	s := serve(t, backend, server.Options{})
+	s := serve(t, says(), server.Options{})
 	for _, streamed := range []bool{false, true} {
 		r := must(sendResponses(s, ask{streamed: streamed}, convert[responses.ResponseNewParams](`{"input":[]}`)))
-		same(t, []any{string(r.Status), len(r.Output), backend.request.Load() == nil}, []any{"completed", 0, true})
+		same(t, []any{string(r.Status), len(r.Output), r.Usage.TotalTokens}, []any{"completed", 0, int64(0)})
 	}
 	same(t, s.send("GET", responsesPath, "", "Connection: Upgrade", "Upgrade: websocket").status, 426)
 	entries := chat.MustParseJSON(s.send("GET", "/v1/models?client_version=0.177.4", "").body).Get("models").Items()
@@ -173,6 +191,7 @@ func TestStoredResponses(t *testing.T) {
 		same(t, outline(backend.request.Load()), "user: Weather? | assistant (t): b | user: c")
 		s.send("POST", responsesPath, fmt.Sprintf(`{"input":[{"id":%q},{"type":"item_reference","id":%q}]}`, first.Output[0].ID, first.Output[1].ID))
 		same(t, outline(backend.request.Load()), "assistant (t): b")
+		same(t, s.send("POST", responsesPath, fmt.Sprintf(`{"input":[{"id":%q},{"id":%[1]q}]}`, first.Output[1].ID)).status, 400)
 	}
 	unkept := chat.MustParseJSON(s.send("POST", responsesPath, `{"input":"a","store":false}`).body).Get("id")
 	same(t, s.send("POST", responsesPath, fmt.Sprintf(`{"input":"c","previous_response_id":%s}`, unkept)).status, 400)
@@ -190,6 +209,13 @@ func TestGeminiSignsHiddenThoughts(t *testing.T) {
 			t.Errorf("%s: %s", path, got)
 		}
 	}
+}
+
+func TestGeminiStreamFailsInBareJSON(t *testing.T) {
+	s := serve(t, says(text("a"), errors.New("lost")), server.Options{})
+	got := s.send("POST", "/v1beta/models/a:streamGenerateContent?alt=sse", `{"contents":{"parts":{"text":"a"}}}`).body
+	_, last, _ := strings.Cut(got, "\n\n")
+	same(t, last, `{"error":{"code":500,"status":"INTERNAL","message":"lost"}}`+"\n")
 }
 
 func TestEveryAPIAdvertisesTheWindow_R58(t *testing.T) {

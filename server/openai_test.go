@@ -4,6 +4,7 @@ import (
 	"errors"
 	"math"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -53,7 +54,7 @@ func TestSDKReadsBothModesAlike(t *testing.T) {
 		"stop|<b>é & 한\n": {thought("Hm."), text("<b>é"), text(" & 한\n"), done(chat.FinishStop)},
 		"stop|":           {done(chat.FinishStop)},
 		`tool_calls||call_a function weather{"city":"서울"}|call_b function time{}`: twoCalls,
-		`length|Well|call_a function write{"text":"cu`:                            {text("Well"), call("call_a", "write"), arguments(`{"text":"cu`), done(chat.FinishLength)},
+		"length|Well": {text("Well"), done(chat.FinishLength)},
 	} {
 		for mode, complete := range modes {
 			got, err := complete(t, serve(t, says(steps...), server.Options{}).sdk(), helloParams)
@@ -69,6 +70,22 @@ func TestSDKReadsBothModesAlike(t *testing.T) {
 				t.Errorf("%s: usage = %v", mode, counts)
 			}
 		}
+	}
+}
+
+func TestCutCallCannotBeRun_R52(t *testing.T) {
+	for _, c := range []struct {
+		written  []any
+		streamed string
+	}{
+		{nil, "{"},
+		{[]any{arguments(`{"text":"cu`)}, `{"text":"cu`},
+	} {
+		s := serve(t, says(slices.Concat([]any{call("c", "write")}, c.written, []any{done(chat.FinishLength)})...), server.Options{})
+		for mode, want := range map[string]string{"whole": "length|", "streamed": "length||c function write" + c.streamed} {
+			same(t, summary(must(modes[mode](t, s.sdk(), helloParams)).Choices[0]), want)
+		}
+		same(t, chat.MustParseJSON(s.send("POST", responsesPath, `{"input":"a"}`).body).Get("output").String(), "[]")
 	}
 }
 

@@ -1,16 +1,18 @@
 // Package server serves a [chat.Backend] over HTTP, in every dialect that tcserve speaks.
 //
-// It holds what is the same for all of them: routing, who may call, and the limits on a
-// connection. Every failure, from a wrong path to a panic, is answered in the shape of the API
+// It holds what is the same for all of them: routing, who may call, metrics, and the limits on
+// requests. Every failure, from a wrong path to a panic, is answered in the shape of the API
 // that was asked. No route reads a file, fetches a URL or runs anything.
 package server
 
 import (
+	"errors"
 	"net/http"
 
 	"tcserve/chat"
 	"tcserve/server/anthropic"
 	"tcserve/server/gemini"
+	"tcserve/server/metrics"
 	"tcserve/server/ollama"
 	"tcserve/server/openai"
 	"tcserve/server/responses"
@@ -32,37 +34,56 @@ type Options struct {
 
 // New returns the handler of all routes.
 func New(backend chat.Backend, o Options) http.Handler {
-	g := newGate(o)
-	first := openai.New(backend)
-	open := wire.API{Shape: first.Shape, Subtree: "/", Routes: []wire.Route{
-		{Method: http.MethodGet, Path: "/health", Handle: health(backend)},
-		{Method: http.MethodGet, Path: "/v1/health", Handle: health(backend)},
-	}}
-	paths := routeTable{}
-	paths.add(open, func(handler wire.Handler) wire.Handler { return handler })
-	for _, api := range []wire.API{first, responses.New(backend, first.Shape), anthropic.New(backend), gemini.New(backend), ollama.New(backend)} {
-		paths.add(api, g.withKey)
-	}
-
+	meter, g := metrics.New(backend), newGate(o)
+	var bodies load
 	mux := http.NewServeMux()
-	for path, endpoints := range paths {
-		mux.HandleFunc(path, func(w http.ResponseWriter, r *http.Request) {
+	for path, endpoints := range allRoutes(meter, g) {
+		counted := meter.CountResponses(path, func(w http.ResponseWriter, r *http.Request) {
 			e := choose(endpoints, r)
-			w = withDeadlines(w, r)
-			if err := wire.Contain(func() error { return g.withTrustedCaller(withBodyLimit(e.Handle))(w, r) }); err != nil {
-				wire.WriteError(w, e.shape, err)
-			}
+			answer(w, r, g.withTrustedCaller(bodies.limit(e.Handle)), e.shape)
 		})
+		mux.Handle(path, withDeadlines(counted))
 	}
 	return mux
 }
 
+func allRoutes(meter *metrics.Meter, g *gate) routeTable {
+	first := openai.New(meter)
+	own := wire.API{Shape: first.Shape, Subtree: "/", Routes: []wire.Route{
+		{Method: http.MethodGet, Path: "/health", Handle: health(meter)},
+		{Method: http.MethodGet, Path: "/v1/health", Handle: health(meter)},
+		{Method: http.MethodGet, Path: "/metrics", Handle: g.withKey(plain(meter.Handler()))},
+	}}
+	routes := routeTable{}
+	routes.add(own, func(handler wire.Handler) wire.Handler { return handler })
+	for _, api := range []wire.API{first, responses.New(meter, first.Shape), anthropic.New(meter), gemini.New(meter), ollama.New(meter)} {
+		routes.add(api, g.withKey)
+	}
+	return routes
+}
+
+func answer(w http.ResponseWriter, r *http.Request, handle wire.Handler, shape wire.ErrorShape) {
+	switch err := chat.Contain(func() error { return handle(w, r) }); {
+	case errors.Is(err, http.ErrAbortHandler):
+		panic(err) // The way to have net/http break a connection.
+	case err != nil:
+		wire.WriteError(w, shape, err)
+	}
+}
+
 func health(backend chat.Backend) wire.Handler {
-	return func(w http.ResponseWriter, _ *http.Request) error {
+	return wire.Answer(func(*http.Request) (any, error) {
 		if err := backend.Health(); err != nil {
-			return &chat.Error{Kind: chat.Unavailable, Message: err.Error()}
+			return nil, &chat.Error{Kind: chat.Unavailable, Message: err.Error()}
 		}
-		wire.WriteJSON(w, http.StatusOK, map[string]string{"status": "ok"})
+		return map[string]string{"status": "ok"}, nil
+	})
+}
+
+// plain adapts a handler that reports its own failures.
+func plain(handler http.Handler) wire.Handler {
+	return func(w http.ResponseWriter, r *http.Request) error {
+		handler.ServeHTTP(w, r)
 		return nil
 	}
 }

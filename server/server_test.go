@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"errors"
 	"io"
+	"log/slog"
 	"net/http"
 	"os"
 	"slices"
@@ -14,7 +15,6 @@ import (
 
 	"tcserve/chat"
 	"tcserve/server"
-	"tcserve/server/wire"
 )
 
 func errorField(t *testing.T, body, name string) string {
@@ -155,7 +155,7 @@ func TestLargeBodyIsRefusedUnread(t *testing.T) {
 	s := serve(t, says(), server.Options{})
 	for name, start := range map[string]string{
 		"declared": "Content-Length: 300000000\r\n\r\n",
-		"chunked":  "Transfer-Encoding: chunked\r\n\r\n11E1A300\r\n" + strings.Repeat(" ", wire.MaxBodyBytes+1<<20),
+		"chunked":  "Transfer-Encoding: chunked\r\n\r\n11E1A300\r\n" + strings.Repeat(" ", 33<<20),
 	} {
 		response := s.raw(strings.NewReader(postHead + start))
 		body, _ := io.ReadAll(response.Body)
@@ -165,12 +165,36 @@ func TestLargeBodyIsRefusedUnread(t *testing.T) {
 	}
 }
 
+func TestCompressedBodyIsRefusedUnread(t *testing.T) {
+	got := serve(t, says(), server.Options{}).send("POST", completions, hello, "Content-Encoding: gzip")
+	same(t, errorField(t, got.body, "message"), `the Content-Encoding "gzip" is not supported; send the body uncompressed`)
+}
+
+func TestLargeRequestsLeaveRoomForSmallOnes(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		s := serve(t, says(time.Hour), server.Options{})
+		heavy := `{"user":"` + strings.Repeat(",", 1<<20) + `",` + helloStream[1:] // It weighs 33 MiB.
+		var responses []*http.Response
+		var got []string
+		try := func(body string) {
+			response := s.open("POST", completions, strings.NewReader(body))
+			responses, got = append(responses, response), append(got, response.Status[:3]+response.Header.Get("Retry-After"))
+		}
+		for _, body := range []string{heavy, heavy, heavy, heavy, helloStream} {
+			try(body)
+		}
+		_ = responses[0].Body.Close()
+		synctest.Wait()
+		try(heavy)
+		same(t, got, []string{"200", "200", "200", "503" + "1", "200", "200"})
+	})
+}
+
 func TestStalledSenderIsDropped(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		response := serve(t, says(), server.Options{}).raw(strings.NewReader(postHead + "Content-Length: 100\r\n\r\n{"))
-		if response.StatusCode != http.StatusBadRequest {
-			t.Errorf("got %d", response.StatusCode)
-		}
+		body, _ := io.ReadAll(response.Body)
+		same(t, []any{response.StatusCode, errorField(t, string(body), "message")}, []any{400, "the request body did not arrive within 60 s"})
 	})
 }
 
@@ -202,5 +226,23 @@ func TestPanicFailsOneRequest(t *testing.T) {
 	}
 	if got := s.send("GET", "/health", ""); got.status != 200 {
 		t.Errorf("afterwards: %+v", got)
+	}
+}
+
+func TestLogHoldsNoTextOrKey(t *testing.T) {
+	var log strings.Builder
+	defer slog.SetDefault(slog.Default())
+	slog.SetDefault(slog.New(slog.NewTextHandler(&log, &slog.HandlerOptions{Level: slog.LevelDebug})))
+	const secret = "swordfish"
+	tooDeep := strings.Repeat(`{"`+secret+`":`, 300) + "1" + strings.Repeat("}", 300)
+	handler := server.New(says(text(secret), call("c", secret), arguments(tooDeep), callEnd, errors.New("lost")), server.Options{APIKey: secret})
+	for _, s := range samples() {
+		path, _, _ := strings.Cut(s.path, "?")
+		for _, key := range []string{secret, secret + "2"} {
+			post(handler, path+"?alt=sse&key="+key, []byte(strings.ReplaceAll(s.body, `:"a"`, `:"`+secret+`"`)))
+		}
+	}
+	if got := log.String(); strings.Contains(got, secret) || !strings.Contains(got, "lost") || !strings.Contains(got, "256 levels") {
+		t.Error(got)
 	}
 }

@@ -60,6 +60,9 @@ var translations = []struct{ name, path, body, want string }{
 	{"deferred tools that the server was to find", messagesPath,
 		`{'tools':[{'type':'tool_search_tool_regex_20251119'},{'name':'f','defer_loading':true}],'messages':[{'role':'user','content':'a'}]}`, "user: a | f null | unthinking"},
 	{"web search alone", messagesPath, `{'tools':[{'type':'web_search_20250305'}],'messages':[{'role':'user','content':'a'}]}`, "400 tools: web search is not supported"},
+	{"a tool that only Claude knows", messagesPath, `{'tools':[{'type':'bash_20250124','name':'bash'}],'messages':[{'role':'user','content':'a'}]}`, "400 tools[0].type: the tool"},
+	{"thought only between tools", messagesPath, `{'thinking':{'type':'between_tools'},'messages':[{'role':'user','content':'a'}]}`, "user: a | unthinking"},
+	{"an upload", messagesPath, `{'messages':[{'role':'user','content':[{'type':'container_upload'}]}]}`, "400 messages[0].content[0]: file input"},
 	{"a title", messagesPath,
 		`{'system':'S','messages':[{'role':'user','content':'a'}],'thinking':{'type':'adaptive'},'output_config':{'effort':'high','format':{'schema':{'properties':{'title':{}}}}}}`,
 		`system: S | user: a | answer {"properties":{"title":{}}} | unthinking`},
@@ -79,6 +82,8 @@ var translations = []struct{ name, path, body, want string }{
 	{"names that collide", responsesPath,
 		`{'input':'a','tools':[{'type':'function','name':'n__f'},{'type':'namespace','name':'n','tools':[{'type':'function','name':'f'}]}]}`, "400 tools[1].tools[0].name: two tools"},
 	{"an unknown response", responsesPath, `{'input':'a','previous_response_id':'resp_x'}`, `400 previous_response_id: \"resp_x\" was not found`},
+	{"a tool that only OpenAI's models know", responsesPath, `{'input':'a','tools':[{'type':'local_shell'}]}`, "400 tools[0].type: the tool"},
+	{"moderation", responsesPath, `{'input':'a','moderation':{}}`, "400 moderation: is not supported"},
 	{"background", responsesPath, `{'input':'a','background':true}`, "400 background: is not supported"},
 
 	{"underscores and single values", geminiPath,
@@ -102,6 +107,9 @@ var translations = []struct{ name, path, body, want string }{
 		`{'tools':[{'function':{'name':'f','parameters':{'properties':{'z':{'$ref':'#'},'a':true}}}}],'format':'','options':{'num_ctx':8,'num_predict':-2},
 		'messages':[{'role':'assistant','tool_calls':[{'function':{'name':'f','arguments':{'z':9007199254740993,'a':1.0}}}]},{'role':'tool','tool_name':'f','content':'a','images':['x']}]}`,
 		`assistant:  [{ f {"z":9007199254740993,"a":1.0}}] | tool f: a` + "\n" + noImage + ` | f {"properties":{"z":{"$ref":"#"},"a":true}}`},
+	{"roles in any case", ollamaPath, `{'messages':[{'role':'User','content':'a'}]}`, "user: a"},
+	{"unloading", generatePath, `{'keep_alive':0}`, "400 keep_alive: unloading"},
+	{"unloading, as a duration", ollamaPath, `{'messages':[],'keep_alive':'0s'}`, "400 keep_alive: unloading"},
 	{"a prompt", generatePath, `{'system':'S','prompt':'a','format':'json','think':false}`, `system: S | user: a | answer {"type":"object"} | unthinking`},
 	{"a raw prompt", generatePath, `{'prompt':'a','raw':true}`, "raw {a []}"},
 	{"a suffix", generatePath, `{'prompt':'a','suffix':'b'}`, "400 suffix: is not supported"},
@@ -160,6 +168,38 @@ func TestTranslations(t *testing.T) {
 				t.Errorf("\n got %s\nwant %s", got, c.want)
 			}
 		})
+	}
+}
+
+func TestRefusalsNameTheFieldThatWasSent(t *testing.T) {
+	const (
+		user   = `'messages':[{'role':'user','content':'a'}]`
+		parts  = `'contents':{'parts':{'text':'a'}}`
+		schema = "tools[0].function.parameters"
+	)
+	for _, c := range []struct{ path, fields, known, sent string }{
+		{completions, user + `,'tools':[{'type':'web_search'},{'function':{'name':'f'}}]`, schema, "tools[1].function.parameters"},
+		{completions, user + `,'json_schema':{}`, "response_format", "json_schema"},
+		{completions, user, "grammar", "grammar"},
+		{textPath, `'prompt':'a'`, "messages", "prompt"},
+		{responsesPath, `'input':'a'`, "messages", "input"},
+		{responsesPath, `'input':'a'`, "response_format", "text.format"},
+		{responsesPath, `'input':'a','tools':[{'type':'namespace','name':'n','tools':[{'type':'function','name':'f'}]}]`, schema, "tools[0].tools[0].parameters"},
+		{responsesPath, `'input':'a','tools':[{'type':'mcp'},{'type':'custom','name':'f'}]`, "tools[0].format", "tools[1].format"},
+		{messagesPath, user + `,'tools':[{'name':'g','defer_loading':true},{'name':'f'}]`, schema, "tools[1].input_schema"},
+		{messagesPath, user + `,'tools':[{'name':'f'},{'name':'f'}]`, "tools[1].function.name", "tools[1].name"},
+		{messagesPath + "/count_tokens", user + `,'output_config':{'format':{'schema':{}}}`, "response_format", "output_config.format"},
+		{geminiPath, parts, "messages", "contents"},
+		{geminiPath, parts, "tool_choice", "toolConfig.functionCallingConfig"},
+		{geminiPath, parts + `,'generation_config':{'response_schema':{}}`, "response_format", "generation_config.response_schema"},
+		{geminiPath, parts + `,'tools':[{'functionDeclarations':[{'name':'f','parameters':{}}]}]`, schema, "tools[0].functionDeclarations[0].parameters"},
+		{ollamaPath, user, "response_format", "format"},
+		{generatePath, `'prompt':'a'`, "logit_bias", "options.logit_bias"},
+	} {
+		got := post(server.New(&fake{refusal: chat.Invalidf(c.known, "is bad")}, server.Options{}), c.path, []byte(doubleQuoted("{"+c.fields+"}")))
+		if !strings.Contains(got.Body.String(), `"`+c.sent+`: is bad"`) {
+			t.Errorf("%s of %s: got %s, want %s", c.known, c.path, got.Body, c.sent)
+		}
 	}
 }
 

@@ -18,8 +18,8 @@ func New(backend chat.Backend) wire.API {
 	h := handlers{backend}
 	return wire.API{Shape: errorBody, Subtree: "/v1/messages/", Routes: []wire.Route{
 		{Method: http.MethodPost, Path: "/v1/messages", Handle: h.create},
-		{Method: http.MethodPost, Path: "/v1/messages/count_tokens", Handle: h.countTokens},
-		{Method: http.MethodGet, Path: "/v1/models", Handle: h.listModels, When: hasVersion},
+		{Method: http.MethodPost, Path: "/v1/messages/count_tokens", Handle: wire.Answer(h.countTokens)},
+		{Method: http.MethodGet, Path: "/v1/models", Handle: wire.Answer(h.listModels), When: hasVersion},
 		{Method: http.MethodGet, Path: "/v1/models/{name...}", Handle: wire.ShowModel(backend, newModel), When: hasVersion},
 	}}
 }
@@ -29,33 +29,30 @@ func hasVersion(r *http.Request) bool { return r.Header.Get("Anthropic-Version")
 type handlers struct{ backend chat.Backend }
 
 func (h handlers) create(w http.ResponseWriter, r *http.Request) error {
-	var streamed bool
-	request, err := wire.DecodeRequest(r.Body, func(body wire.Field) *chat.Request {
-		streamed = body.Get("stream").BoolOr(false)
-		return readRequest(body, wire.History{})
+	var streamed, thinks, warms bool
+	turn, err := wire.Prepare(r, h.backend, func(body wire.Field) *chat.Request {
+		request := readRequest(body, wire.History{})
+		streamed, warms = body.Get("stream").BoolOr(false), onlyWarms(body)
+		thinks = request.Thinking.Enabled == nil || *request.Thinking.Enabled
+		return request
 	})
 	if err != nil {
 		return err
 	}
-	turn, err := h.backend.Prepare(r.Context(), request)
-	if err != nil {
-		return err
+	if warms {
+		turn = warmUp{turn}
 	}
 	head := newMessage(turn)
 	if !streamed {
 		return wire.Fold(w, r, turn, errorBody, wire.FromReply(head.with))
 	}
-	thinks := request.Thinking.Enabled == nil || *request.Thinking.Enabled
 	wire.Stream(w, r, turn, wire.ServerSentEvents, &streamer{head: head, thinks: thinks})
 	return nil
 }
 
-func (h handlers) countTokens(w http.ResponseWriter, r *http.Request) error {
+func (h handlers) countTokens(r *http.Request) (any, error) {
 	count, err := wire.CountTokens(r, h.backend, readRequest)
-	if err == nil {
-		wire.WriteJSON(w, http.StatusOK, map[string]int{"input_tokens": count})
-	}
-	return err
+	return map[string]int{"input_tokens": count}, err
 }
 
 type model struct {
@@ -78,13 +75,12 @@ type modelList struct {
 	LastID  *string `json:"last_id"`
 }
 
-func (h handlers) listModels(w http.ResponseWriter, _ *http.Request) error {
-	list := modelList{Data: wire.ListModels(h.backend, newModel)}
+func (h handlers) listModels(*http.Request) (any, error) {
+	list := modelList{Data: wire.ListModels(h.backend.Models(), newModel)}
 	if n := len(list.Data); n > 0 {
 		list.FirstID, list.LastID = &list.Data[0].ID, &list.Data[n-1].ID
 	}
-	wire.WriteJSON(w, http.StatusOK, list)
-	return nil
+	return list, nil
 }
 
 type failure struct {

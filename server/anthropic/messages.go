@@ -103,26 +103,37 @@ func typeOf(block wire.Field) string {
 	return block.Get("type").Required().Text()
 }
 
-// readBlock returns the text that stands for a block. A block that only Anthropic can read,
-// such as a redacted thought, has none.
+// readBlock returns the text that stands for a block.
 func (c *conversation) readBlock(block wire.Field) string {
-	switch kind := typeOf(block); kind {
-	case "text":
-		return block.Get("text").Required().Text()
-	case "image":
-		block.Ignore("source")
-		return c.history.Unreadable(block, kind)
+	switch typeOf(block) {
 	case "document":
 		return titled(block, c.readDocument(block))
 	case "search_result":
-		return titled(block, wire.Content(block.Get("content"), c.readBlock))
+		return titled(block, wire.Content(block.Get("content"), c.readLeaf))
 	case "tool_reference":
 		return c.tools.load(block.Get("tool_name").Required().Text())
 	case "tool_result": // It has a message of its own.
+		return ""
+	default:
+		return c.readLeaf(block)
+	}
+}
+
+// readLeaf reads a block that holds no others. One that only Anthropic can read, such as a
+// redacted thought, has no text.
+func (c *conversation) readLeaf(block wire.Field) string {
+	switch kind := typeOf(block); kind {
+	case "text":
+		return block.Get("text").Required().Text()
+	case "image", "document":
+		block.Ignore("source")
+		return c.history.Unreadable(block, kind)
+	case "container_upload":
+		return c.history.Unreadable(block, "file")
 	default:
 		wire.LogIgnored("content block", kind)
+		return ""
 	}
-	return ""
 }
 
 func (c *conversation) readDocument(block wire.Field) string {
@@ -131,9 +142,9 @@ func (c *conversation) readDocument(block wire.Field) string {
 		source.Ignore("media_type")
 		return source.Get("data").Text()
 	case "content":
-		return wire.Content(source.Get("content"), c.readBlock)
+		return wire.Content(source.Get("content"), c.readLeaf)
 	default:
-		return c.history.Unreadable(block, "document")
+		return c.readLeaf(block)
 	}
 }
 

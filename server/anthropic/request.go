@@ -23,8 +23,11 @@ func readRequest(body wire.Field, history wire.History) *chat.Request {
 		Answer:     readFormat(output.Get("format"), body.Get("output_format")),
 		Thinking:   readThinking(body.Get("thinking"), output.Get("effort")),
 		Sampling:   wire.Sampling(body),
-		MaxTokens:  wire.TokenLimit(body.Get("max_tokens")),
+		MaxTokens:  1,
 		Stop:       wire.Stops(body.Get("stop_sequences")),
+	}
+	if !onlyWarms(body) {
+		request.MaxTokens = wire.TokenLimit(body.Get("max_tokens"))
 	}
 	request.Tools = c.tools.callable() // Only now is it known which deferred tools were loaded.
 	return request
@@ -47,7 +50,7 @@ func readToolChoice(choice wire.Field) chat.ToolChoice {
 func readFormat(places ...wire.Field) chat.Answer {
 	for _, format := range places {
 		if format.IsSet() {
-			wire.OneOf(format.Get("type"), "json_schema")
+			wire.OneOf(format.StandsFor("response_format").Get("type"), "json_schema")
 			return chat.Answer{Schema: format.Get("schema").Required().Object(), Strict: true}
 		}
 	}
@@ -59,7 +62,7 @@ func readFormat(places ...wire.Field) chat.Answer {
 func readThinking(thinking, effort wire.Field) chat.Thinking {
 	thinking.Ignore("display")
 	asked := chat.Thinking{Effort: wire.OneOf(effort, chat.Efforts...), Budget: wire.Budget(thinking.Get("budget_tokens"))}
-	switch wire.OneOf(thinking.Get("type"), "enabled", "adaptive", "disabled") {
+	switch wire.OneOf(thinking.Get("type"), "enabled", "adaptive", "disabled", "between_tools") {
 	case "enabled":
 		asked.Enabled = new(true)
 	case "adaptive":

@@ -1,6 +1,7 @@
 package anthropic
 
 import (
+	"regexp"
 	"strings"
 
 	"tcserve/chat"
@@ -22,18 +23,15 @@ func readTools(list wire.Field) toolbox {
 	for item := range list.Items() {
 		item.Ignore("cache_control", "eager_input_streaming", "allowed_callers")
 		if kind := item.Get("type").Text(); kind != "" && kind != "custom" {
+			if vendorTool.MatchString(kind) {
+				item.Get("type").Refuse(wire.NoVendorTool, wire.Quote(kind))
+			}
 			wire.LogIgnored("hosted tool", kind)
 			searchesWeb = searchesWeb || strings.HasPrefix(kind, "web_")
 			searchesTools = searchesTools || strings.HasPrefix(kind, "tool_search_")
 			continue
 		}
-		box.tools = append(box.tools, chat.Tool{
-			Name:        item.Get("name").Required().Text(),
-			Description: item.Get("description").Text(),
-			Parameters:  item.Get("input_schema").Object(),
-			Strict:      item.Get("strict").BoolOr(false),
-			Unlisted:    item.Get("defer_loading").BoolOr(false),
-		})
+		box.tools = append(box.tools, readTool(item))
 	}
 	if searchesWeb && len(box.tools) == 0 {
 		list.Refuse(wire.NoWebSearch)
@@ -46,6 +44,17 @@ func readTools(list wire.Field) toolbox {
 		}
 	}
 	return box
+}
+
+var vendorTool = regexp.MustCompile(`^(bash|browser|computer|memory|text_editor)_`)
+
+func readTool(item wire.Field) chat.Tool {
+	tool := wire.Tool(item, item.Get("input_schema"))
+	tool.Strict, tool.Unlisted = item.Get("strict").BoolOr(false), item.Get("defer_loading").BoolOr(false)
+	if examples := item.Get("input_examples").JSON(); len(examples.Items()) > 0 {
+		tool.Description = strings.TrimSpace(tool.Description + "\n\nExample inputs: " + examples.String())
+	}
+	return tool
 }
 
 // load returns the text that stands for a reference to a tool. Only the first holds the

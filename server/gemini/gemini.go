@@ -17,11 +17,11 @@ import (
 func New(backend chat.Backend) wire.API {
 	h := handlers{backend}
 	return wire.API{Shape: errorBody, Subtree: "/v1beta/", Routes: []wire.Route{
-		{Method: http.MethodGet, Path: "/v1beta/models", Handle: h.listModels},
+		{Method: http.MethodGet, Path: "/v1beta/models", Handle: wire.Answer(h.listModels)},
 		{Method: http.MethodGet, Path: "/v1beta/models/{name...}", Handle: wire.ShowModel(backend, newModel)},
 		{Method: http.MethodPost, Path: "/v1beta/models/{name...}", Handle: h.call},
 		// Under /v1, the Go SDK's default, the paths are also OpenAI's.
-		{Method: http.MethodGet, Path: "/v1/models", Handle: h.listModels, When: hasGoogleKey},
+		{Method: http.MethodGet, Path: "/v1/models", Handle: wire.Answer(h.listModels), When: hasGoogleKey},
 		{Method: http.MethodGet, Path: "/v1/models/{name...}", Handle: wire.ShowModel(backend, newModel), When: hasGoogleKey},
 		{Method: http.MethodPost, Path: "/v1/models/{name...}", Handle: h.call, When: namesMethod},
 	}}
@@ -53,14 +53,10 @@ func (h handlers) call(w http.ResponseWriter, r *http.Request) error {
 
 func (h handlers) generate(w http.ResponseWriter, r *http.Request, model string, streamed bool) error {
 	var showThoughts bool
-	request, err := wire.DecodeRequest(r.Body, func(body wire.Field) *chat.Request {
+	turn, err := wire.Prepare(r, h.backend, func(body wire.Field) *chat.Request {
 		showThoughts = get(body, "generationConfig", "thinkingConfig", "includeThoughts").BoolOr(false)
 		return readRequest(model, body, wire.History{})
 	})
-	if err != nil {
-		return err
-	}
-	turn, err := h.backend.Prepare(r.Context(), request)
 	if err != nil {
 		return err
 	}
@@ -104,9 +100,8 @@ func newModel(m chat.Model) model {
 	}
 }
 
-func (h handlers) listModels(w http.ResponseWriter, _ *http.Request) error {
-	wire.WriteJSON(w, http.StatusOK, map[string][]model{"models": wire.ListModels(h.backend, newModel)})
-	return nil
+func (h handlers) listModels(*http.Request) (any, error) {
+	return map[string][]model{"models": wire.ListModels(h.backend.Models(), newModel)}, nil
 }
 
 type failure struct {

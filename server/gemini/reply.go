@@ -79,7 +79,9 @@ func (*writer) Begin(*wire.Frames) {}
 // KeepAlive sends no part, because SDKs would keep an empty one in the history.
 func (*writer) KeepAlive(out *wire.Frames) { out.Blank() }
 
-func (*writer) Fail(out *wire.Frames, e *chat.Error) { out.Data(errorBody(e)) }
+// Fail sends bare JSON, as Google does. Its JavaScript SDK takes an event that holds an error for
+// an empty chunk.
+func (*writer) Fail(out *wire.Frames, e *chat.Error) { out.Line(errorBody(e)) }
 
 func (w *writer) Event(out *wire.Frames, e chat.Event) {
 	w.reply.Add(e)

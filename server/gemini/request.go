@@ -11,7 +11,7 @@ import (
 func readRequest(model string, body wire.Field, history wire.History) *chat.Request {
 	config, calling := get(body, "generationConfig"), get(body, "toolConfig", "functionCallingConfig")
 	refuseUnsupported(body, config)
-	mode := enum(calling.Get("mode"), callingModes)
+	mode := enum(calling.StandsFor("tool_choice").Get("mode"), callingModes)
 	request := &chat.Request{
 		Model:       model,
 		Messages:    readContents(&history, get(body, "systemInstruction"), body.Get("contents")),
@@ -68,12 +68,9 @@ func readTools(list wire.Field, strict bool) []chat.Tool {
 		}
 		for declaration := range each(get(group, "functionDeclarations")) {
 			declaration.Ignore("response", "responseJsonSchema", "response_json_schema", "behavior")
-			tools = append(tools, chat.Tool{
-				Name:        declaration.Get("name").Required().Text(),
-				Description: declaration.Get("description").Text(),
-				Parameters:  readSchema(get(declaration, "parametersJsonSchema"), declaration.Get("parameters")),
-				Strict:      strict,
-			})
+			tool := wire.Tool(declaration, schemaOf(declaration, "parametersJsonSchema", "parameters"))
+			tool.Parameters, tool.Strict = translate(tool.Parameters), strict
+			tools = append(tools, tool)
 		}
 	}
 	if searchesWeb && len(tools) == 0 {
@@ -84,8 +81,8 @@ func readTools(list wire.Field, strict bool) []chat.Tool {
 
 func readAnswer(config wire.Field) chat.Answer {
 	kind := wire.OneOf(get(config, "responseMimeType"), "text/plain", "application/json")
-	if schema := readSchema(get(config, "responseJsonSchema"), get(config, "responseSchema")); !schema.IsZero() {
-		return chat.Answer{Schema: schema, Strict: true}
+	if schema := schemaOf(config, "responseJsonSchema", "responseSchema"); schema.IsSet() {
+		return chat.Answer{Schema: translate(schema.StandsFor("response_format").Object()), Strict: true}
 	}
 	if kind == "application/json" {
 		return chat.Answer{Schema: objectOrArray}

@@ -9,13 +9,10 @@ import (
 	"tcserve/server/wire"
 )
 
-// readSchema returns a JSON Schema, from whichever of the two spellings was sent. Clients mix
-// them up, so both are translated.
-func readSchema(jsonSchema, openAPI wire.Field) chat.JSON {
-	if jsonSchema.IsSet() {
-		return translate(jsonSchema.Object())
-	}
-	return translate(openAPI.Object())
+// schemaOf returns whichever of a schema's two spellings was sent. Clients mix them up, so both
+// need translating.
+func schemaOf(owner wire.Field, jsonSchema, openAPI string) wire.Field {
+	return owner.FirstOf(jsonSchema, underscored(jsonSchema), openAPI, underscored(openAPI))
 }
 
 // The keywords that need more than copying.

@@ -4,6 +4,7 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"net/http"
+	"slices"
 
 	"github.com/ollama/ollama/api"
 	"github.com/ollama/ollama/types/model"
@@ -15,55 +16,47 @@ import (
 // version is that of the Ollama whose API this is. Applications refuse one that is too old.
 const version = "0.40.4"
 
-// stayYears is how Ollama shows a model that is never unloaded: it expires in the far future.
+// stayYears is how Ollama shows a model that has no time set for unloading: it expires in the far future.
 const stayYears = 100
 
-func showVersion(w http.ResponseWriter, _ *http.Request) error {
-	wire.WriteJSON(w, http.StatusOK, map[string]string{"version": version})
-	return nil
-}
+func showVersion(*http.Request) (any, error) { return map[string]string{"version": version}, nil }
 
-func (h handlers) listModels(w http.ResponseWriter, _ *http.Request) error {
-	models := wire.ListModels(h.backend, func(m chat.Model) api.ListModelResponse {
+func (h handlers) listModels(*http.Request) (any, error) {
+	models := wire.ListModels(h.backend.Models(), func(m chat.Model) api.ListModelResponse {
 		return api.ListModelResponse{
 			Name: m.Name, Model: m.Name, ModifiedAt: wire.Started, Size: m.Bytes, Digest: digest(m),
 			Details: details(m), Capabilities: capabilities(m),
 		}
 	})
-	wire.WriteJSON(w, http.StatusOK, encode(api.ListResponse{Models: models}))
-	return nil
+	return encode(api.ListResponse{Models: models}), nil
 }
 
-func (h handlers) listRunning(w http.ResponseWriter, _ *http.Request) error {
-	models := wire.ListModels(h.backend, func(m chat.Model) api.ProcessModelResponse {
+func (h handlers) listRunning(*http.Request) (any, error) {
+	loaded := slices.DeleteFunc(slices.Clone(h.backend.Models()), func(m chat.Model) bool { return !m.Loaded })
+	models := wire.ListModels(loaded, func(m chat.Model) api.ProcessModelResponse {
 		return api.ProcessModelResponse{
 			Name: m.Name, Model: m.Name, Size: m.Bytes, Digest: digest(m),
 			Details: details(m), ExpiresAt: wire.Started.AddDate(stayYears, 0, 0), ContextLength: m.Window,
 		}
 	})
-	wire.WriteJSON(w, http.StatusOK, encode(api.ProcessResponse{Models: models}))
-	return nil
+	return encode(api.ProcessResponse{Models: models}), nil
 }
 
 // showModel gives the window that is served, not the one that the model was trained for.
-func (h handlers) showModel(w http.ResponseWriter, r *http.Request) error {
+func (h handlers) showModel(r *http.Request) (any, error) {
 	var name string
 	err := wire.Decode(r.Body, func(body wire.Field) {
 		body.Ignore("verbose", "system", "template", "options")
 		name = body.FirstOf("model", "name").Text()
 	})
 	if err != nil {
-		return err
+		return nil, err
 	}
 	m, err := h.backend.Find(name)
-	if err != nil {
-		return err
-	}
-	wire.WriteJSON(w, http.StatusOK, encode(api.ShowResponse{
+	return encode(api.ShowResponse{
 		Parameters: fmt.Sprintf("num_ctx %d", m.Window), Details: details(m), Capabilities: capabilities(m), ModifiedAt: wire.Started,
 		ModelInfo: map[string]any{"general.architecture": m.Architecture, m.Architecture + ".context_length": m.Window},
-	}))
-	return nil
+	}), err
 }
 
 // digest tells models apart without reading gigabytes. It is not the hash of the file.

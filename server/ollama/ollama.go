@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"time"
 
 	"github.com/go-json-experiment/json/jsontext"
 	jsonv1 "github.com/go-json-experiment/json/v1"
@@ -23,10 +24,10 @@ func New(backend chat.Backend) wire.API {
 		{Method: http.MethodGet, Path: "/{$}", Handle: greet},
 		{Method: http.MethodPost, Path: "/api/chat", Handle: h.replyWith(readChat, chatLine)},
 		{Method: http.MethodPost, Path: "/api/generate", Handle: h.replyWith(readGenerate, generateLine)},
-		{Method: http.MethodGet, Path: "/api/version", Handle: showVersion},
-		{Method: http.MethodGet, Path: "/api/tags", Handle: h.listModels},
-		{Method: http.MethodGet, Path: "/api/ps", Handle: h.listRunning},
-		{Method: http.MethodPost, Path: "/api/show", Handle: h.showModel},
+		{Method: http.MethodGet, Path: "/api/version", Handle: wire.Answer(showVersion)},
+		{Method: http.MethodGet, Path: "/api/tags", Handle: wire.Answer(h.listModels)},
+		{Method: http.MethodGet, Path: "/api/ps", Handle: wire.Answer(h.listRunning)},
+		{Method: http.MethodPost, Path: "/api/show", Handle: wire.Answer(h.showModel)},
 	}}
 }
 
@@ -41,39 +42,26 @@ func greet(w http.ResponseWriter, _ *http.Request) error {
 
 func (h handlers) replyWith(read func(wire.Field) *chat.Request, spell spelling) wire.Handler {
 	return func(w http.ResponseWriter, r *http.Request) error {
+		began := time.Now()
 		var streamed bool
-		request, err := wire.DecodeRequest(r.Body, func(body wire.Field) *chat.Request {
-			streamed = body.Get("stream").BoolOr(true)
-			return read(body)
+		turn, err := wire.Prepare(r, h.backend, func(body wire.Field) *chat.Request {
+			request := read(body)
+			if streamed = body.Get("stream").BoolOr(true); len(request.Messages) == 0 && request.Raw == nil {
+				streamed = false
+				refuseUnloading(body.Get("keep_alive"))
+			}
+			return request
 		})
 		if err != nil {
 			return err
 		}
-		if len(request.Messages) == 0 && request.Raw == nil {
-			return h.confirmLoaded(w, request.Model, spell)
-		}
-		turn, err := h.backend.Prepare(r.Context(), request)
-		if err != nil {
-			return err
-		}
-		out := newWriter(turn.Model(), spell)
+		out := newWriter(turn.Model(), spell, began)
 		if !streamed {
 			return wire.Fold(w, r, turn, errorBody, out)
 		}
 		wire.Stream(w, r, turn, wire.JSONLines, out)
 		return nil
 	}
-}
-
-// confirmLoaded answers an empty request, which asks only that the model be ready.
-func (h handlers) confirmLoaded(w http.ResponseWriter, name string, spell spelling) error {
-	model, err := h.backend.Find(name)
-	if err == nil {
-		line := newWriter(model.Name, spell).line(chat.Message{}, nil)
-		line.Done, line.DoneReason = true, "load"
-		wire.WriteJSON(w, http.StatusOK, spell(line))
-	}
-	return err
 }
 
 func errorBody(e *chat.Error) any { return map[string]string{"error": e.Message} }

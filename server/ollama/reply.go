@@ -1,7 +1,6 @@
 package ollama
 
 import (
-	"cmp"
 	"time"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -30,19 +29,20 @@ type writer struct {
 	spell spelling
 	reply chat.Reply
 
-	began, firstEvent       time.Time
+	began                   time.Time
+	loading                 time.Duration
+	work                    chat.Work
 	sentCalls, sentLogprobs int
 }
 
-func newWriter(model string, spell spelling) *writer {
-	return &writer{model: model, spell: spell, began: time.Now()}
+// newWriter is called when the turn of a request that came at began has been prepared.
+func newWriter(model string, spell spelling, began time.Time) *writer {
+	return &writer{model: model, spell: spell, began: began, loading: time.Since(began)}
 }
 
 func (w *writer) Add(e chat.Event) {
-	if w.firstEvent.IsZero() {
-		w.firstEvent = time.Now()
-	}
 	w.reply.Add(e)
+	w.work = e.Work
 }
 
 func (w *writer) Body() any {
@@ -87,12 +87,16 @@ func (w *writer) line(piece chat.Message, logprobs []api.Logprob) api.ChatRespon
 func (w *writer) last(piece chat.Message) jsontext.Value {
 	line, usage := w.line(piece, w.takeLogprobs()), w.reply.Usage
 	line.Done, line.DoneReason = true, "stop"
-	if w.reply.Finish == chat.FinishLength {
+	switch {
+	case usage.Prompt == 0:
+		line.DoneReason = "load"
+		return w.spell(line)
+	case w.reply.Finish == chat.FinishLength:
 		line.DoneReason = "length"
 	}
-	reading, writing := cmp.Or(w.firstEvent.Sub(w.began), 1), cmp.Or(time.Since(w.firstEvent), 1)
 	line.Metrics = api.Metrics{
-		TotalDuration: reading + writing, LoadDuration: 1, PromptEvalDuration: reading, EvalDuration: writing,
+		TotalDuration: max(time.Since(w.began), 1), LoadDuration: max(w.loading, 1),
+		PromptEvalDuration: max(w.work.Reading, 1), EvalDuration: max(w.work.Writing, 1),
 		PromptEvalCount: usage.Prompt, PromptEvalCachedCount: &usage.Cached, EvalCount: usage.Completion,
 	}
 	return w.spell(line)

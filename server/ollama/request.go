@@ -1,7 +1,9 @@
 package ollama
 
 import (
+	"slices"
 	"strings"
+	"time"
 
 	"tcserve/chat"
 	"tcserve/server/wire"
@@ -14,7 +16,7 @@ func readChat(body wire.Field) *chat.Request {
 	var history wire.History
 	for item := range body.Get("messages").Items() {
 		history.Add(chat.Message{
-			Role:      wire.OneOf(item.Get("role").Required(), chat.System, chat.Developer, chat.User, chat.Assistant, chat.ToolResult),
+			Role:      readRole(item.Get("role").Required()),
 			Text:      withImages(&history, history.OpenAIContent(item.Get("content")), item.Get("images")),
 			Reasoning: item.Get("thinking").Text(),
 			Calls:     wire.PastCalls(item.Get("tool_calls")),
@@ -24,6 +26,16 @@ func readChat(body wire.Field) *chat.Request {
 	}
 	request.Messages = history.Messages()
 	return request
+}
+
+var roles = []chat.Role{chat.System, chat.Developer, chat.User, chat.Assistant, chat.ToolResult}
+
+// readRole takes any case, as Ollama does.
+func readRole(field wire.Field) chat.Role {
+	if role := chat.Role(strings.ToLower(field.Text())); slices.Contains(roles, role) {
+		return role
+	}
+	return wire.OneOf(field, roles...)
 }
 
 func readGenerate(body wire.Field) *chat.Request {
@@ -40,7 +52,7 @@ func readGenerate(body wire.Field) *chat.Request {
 	if system := body.Get("system").Text(); system != "" {
 		history.Add(chat.Message{Role: chat.System, Text: system})
 	}
-	prompt := withImages(&history, body.Get("prompt").Text(), body.Get("images"))
+	prompt := withImages(&history, body.Get("prompt").StandsFor("messages").Text(), body.Get("images"))
 	history.Add(chat.Message{Role: chat.User, Text: prompt})
 	switch messages, raw := history.Messages(), body.Get("raw").BoolOr(false); {
 	case prompt == "":
@@ -63,7 +75,7 @@ func withImages(history *wire.History, text string, images wire.Field) string {
 	return strings.Join(lines, "\n")
 }
 
-// readSettings passes over what tunes Ollama's runner: the model is loaded once, with the
+// readSettings passes over what tunes Ollama's runner: a model is loaded with the
 // server's flags, and a prompt is never trimmed.
 func readSettings(body wire.Field) *chat.Request {
 	options := body.Get("options")
@@ -71,7 +83,7 @@ func readSettings(body wire.Field) *chat.Request {
 	options.Ignore("num_keep", "num_batch", "num_gpu", "main_gpu", "use_mmap", "num_thread", "draft_num_predict")
 	request := &chat.Request{
 		Model:     body.Get("model").Text(),
-		Answer:    readFormat(body.Get("format")),
+		Answer:    readFormat(body.Get("format").StandsFor("response_format")),
 		Thinking:  wire.Think(body.Get("think")),
 		Sampling:  wire.Sampling(options),
 		MaxTokens: wire.TokenLimit(body.Get("max_output_tokens")), // The AI SDK's provider sends it.
@@ -94,4 +106,12 @@ func readFormat(format wire.Field) chat.Answer {
 		format.Expected(`"json" or a JSON Schema`)
 	}
 	return chat.Answer{}
+}
+
+// refuseUnloading is for a request without a prompt, which would otherwise load the model that it
+// wants unloaded.
+func refuseUnloading(keepAlive wire.Field) {
+	if stay, err := time.ParseDuration(keepAlive.JSON().Text()); err == nil && stay == 0 {
+		keepAlive.Refuse("unloading on request is not supported: start tcserve with --idle-unload")
+	}
 }

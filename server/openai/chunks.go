@@ -32,6 +32,7 @@ type chunker struct {
 	includeUsage bool
 
 	calls    int            // How many have started.
+	bare     bool           // The last of them has no arguments yet.
 	idle     delta          // An empty delta of the kind that was last sent.
 	logprobs []chat.Logprob // Waiting for the text that they belong to.
 }
@@ -53,12 +54,13 @@ func (c *chunker) Event(out *wire.Frames, e chat.Event) {
 		c.idle = delta{Content: new("")}
 		out.Data(c.chunk(chunkChoice{Delta: delta{Content: &e.Text}, Logprobs: c.takeLogprobs()}))
 	case chat.CallStart:
-		c.calls++
+		c.calls, c.bare = c.calls+1, true
 		c.idle = c.callDelta(toolCall{})
 		c.send(out, c.callDelta(newToolCall(chat.Call{ID: e.CallID, Name: e.CallName})))
 	case chat.ArgumentsDelta:
-		c.send(out, c.callDelta(toolCall{Function: function{Arguments: e.Text}}))
+		c.sendArguments(out, e.Text)
 	case chat.CallEnd:
+		c.bare = false
 	case chat.TokenLogprob:
 		c.logprobs = append(c.logprobs, *e.Logprob)
 	case chat.Done:
@@ -66,7 +68,15 @@ func (c *chunker) Event(out *wire.Frames, e chat.Event) {
 	}
 }
 
+func (c *chunker) sendArguments(out *wire.Frames, text string) {
+	c.bare = false
+	c.send(out, c.callDelta(toolCall{Function: function{Arguments: text}}))
+}
+
 func (c *chunker) finish(out *wire.Frames, done chat.Event) {
+	if c.bare { // Clients would take the cut call's empty arguments for {}, and run it.
+		c.sendArguments(out, "{")
+	}
 	out.Data(c.chunk(chunkChoice{FinishReason: new(finishReasons[done.Finish]), Logprobs: c.takeLogprobs()}))
 	if c.includeUsage {
 		last := c.chunk()

@@ -57,19 +57,21 @@ type function struct {
 var finishReasons = map[chat.Finish]string{chat.FinishStop: "stop", chat.FinishCalls: "tool_calls", chat.FinishLength: "length"}
 
 func newCompletion(h head, reply *chat.Reply, withLogprobs bool) completion {
-	only := choice{Message: newMessage(reply.Message()), FinishReason: finishReasons[reply.Finish]}
+	only := choice{Message: newMessage(reply), FinishReason: finishReasons[reply.Finish]}
 	if withLogprobs {
 		only.Logprobs = newLogprobs(reply.Logprobs)
 	}
 	return completion{head: h, Object: "chat.completion", Choices: []choice{only}, Usage: newUsage(reply.Usage)}
 }
 
-func newMessage(m chat.Message) message {
+// newMessage leaves out a call that was cut short, which some clients would patch up and run.
+func newMessage(reply *chat.Reply) message {
+	m, calls := reply.Message(), reply.WholeCalls()
 	out := message{Role: chat.Assistant, Reasoning: m.Reasoning}
-	if m.Text != "" || len(m.Calls) == 0 {
+	if m.Text != "" || len(calls) == 0 {
 		out.Content = &m.Text
 	}
-	for _, call := range m.Calls {
+	for _, call := range calls {
 		out.ToolCalls = append(out.ToolCalls, newToolCall(call))
 	}
 	return out

@@ -27,7 +27,6 @@ func newModel(m chat.Model) model {
 	return model{ID: m.Name, Object: "model", Created: wire.Started.Unix(), OwnedBy: "tcserve", ContextLength: m.Window, MaxModelLen: m.Window}
 }
 
-func (h handlers) listModels(w http.ResponseWriter, _ *http.Request) error {
-	wire.WriteJSON(w, http.StatusOK, modelList{Object: "list", Data: wire.ListModels(h.backend, newModel)})
-	return nil
+func (h handlers) listModels(*http.Request) (any, error) {
+	return modelList{Object: "list", Data: wire.ListModels(h.backend.Models(), newModel)}, nil
 }

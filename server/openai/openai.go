@@ -20,9 +20,9 @@ func New(backend chat.Backend) wire.API {
 		api.Routes = append(api.Routes,
 			wire.Route{Method: http.MethodPost, Path: prefix + "/chat/completions", Handle: h.complete},
 			wire.Route{Method: http.MethodPost, Path: prefix + "/completions", Handle: h.completeText},
-			wire.Route{Method: http.MethodPost, Path: prefix + "/tokenize", Handle: h.tokenize},
-			wire.Route{Method: http.MethodPost, Path: prefix + "/detokenize", Handle: h.detokenize},
-			wire.Route{Method: http.MethodGet, Path: prefix + "/models", Handle: h.listModels},
+			wire.Route{Method: http.MethodPost, Path: prefix + "/tokenize", Handle: wire.Answer(h.tokenize)},
+			wire.Route{Method: http.MethodPost, Path: prefix + "/detokenize", Handle: wire.Answer(h.detokenize)},
+			wire.Route{Method: http.MethodGet, Path: prefix + "/models", Handle: wire.Answer(h.listModels)},
 			wire.Route{Method: http.MethodGet, Path: prefix + "/models/{name...}", Handle: wire.ShowModel(backend, newModel)},
 		)
 	}
@@ -32,11 +32,8 @@ func New(backend chat.Backend) wire.API {
 type handlers struct{ backend chat.Backend }
 
 func (h handlers) complete(w http.ResponseWriter, r *http.Request) error {
-	request, how, err := decode(r.Body)
-	if err != nil {
-		return err
-	}
-	turn, err := h.backend.Prepare(r.Context(), request)
+	var how delivery
+	turn, err := wire.Prepare(r, h.backend, how.reading(readRequest))
 	if err != nil {
 		return err
 	}
@@ -46,7 +43,7 @@ func (h handlers) complete(w http.ResponseWriter, r *http.Request) error {
 		return nil
 	}
 	return wire.Fold(w, r, turn, errorBody, wire.FromReply(func(reply *chat.Reply) any {
-		return newCompletion(head, reply, request.Logprobs)
+		return newCompletion(head, reply, how.logprobs)
 	}))
 }
 
@@ -67,7 +64,11 @@ var errorCodes = map[chat.ErrorKind]string{
 }
 
 func errorBody(e *chat.Error) any {
-	body := apiError{Message: e.Message, Type: "invalid_request_error", Param: wire.OrNull(e.Field), Code: wire.OrNull(errorCodes[e.Kind])}
+	code := errorCodes[e.Kind]
+	if e.Kind == chat.NotFound && e.Field == "model" {
+		code = "model_not_found"
+	}
+	body := apiError{Message: e.Message, Type: "invalid_request_error", Param: wire.OrNull(e.Field), Code: wire.OrNull(code)}
 	if e.Kind == chat.Internal || e.Kind == chat.Unavailable {
 		body.Type = "server_error"
 	}

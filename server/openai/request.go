@@ -9,26 +9,22 @@ import (
 
 // DecodeRequest reads the body of a Chat Completions request. Its error is a [*chat.Error].
 func DecodeRequest(r io.Reader) (*chat.Request, error) {
-	request, _, err := decode(r)
-	return request, err
+	return wire.DecodeRequest(r, new(delivery).reading(readRequest))
 }
 
 // A delivery says how the client wants its reply.
-type delivery struct{ stream, includeUsage bool }
+type delivery struct{ stream, includeUsage, logprobs bool }
 
-func readDelivery(body wire.Field) delivery {
-	options := body.Get("stream_options")
-	options.Ignore("include_obfuscation")
-	return delivery{body.Get("stream").BoolOr(false), options.Get("include_usage").BoolOr(false)}
-}
-
-func decode(r io.Reader) (*chat.Request, delivery, error) {
-	var how delivery
-	request, err := wire.DecodeRequest(r, func(body wire.Field) *chat.Request {
-		how = readDelivery(body)
-		return readRequest(body)
-	})
-	return request, how, err
+// reading adds to read what chat and text completions share, and fills in the delivery.
+func (d *delivery) reading(read func(wire.Field) *chat.Request) func(wire.Field) *chat.Request {
+	return func(body wire.Field) *chat.Request {
+		request, options := read(body), body.Get("stream_options")
+		refuseUnsupported(body, request)
+		body.Ignore(inconsequential...)
+		options.Ignore("include_obfuscation")
+		*d = delivery{body.Get("stream").BoolOr(false), options.Get("include_usage").BoolOr(false), request.Logprobs}
+		return request
+	}
 }
 
 func readRequest(body wire.Field) *chat.Request {
@@ -48,8 +44,6 @@ func readRequest(body wire.Field) *chat.Request {
 		Stop:              wire.Stops(body.Get("stop")),
 	}
 	request.Logprobs, request.TopLogprobs = wire.Logprobs(body)
-	refuseUnsupported(body, request)
-	body.Ignore(inconsequential...)
 	return request
 }
 
@@ -59,7 +53,7 @@ func readAnswer(body wire.Field) chat.Answer {
 		if !answer.Schema.IsZero() {
 			schema.Refuse("cannot be used together with response_format")
 		}
-		answer = chat.Answer{Schema: schema.Object(), Strict: true}
+		answer = chat.Answer{Schema: schema.StandsFor("response_format").Object(), Strict: true}
 	}
 	grammar := body.Get("grammar")
 	answer.Grammar = grammar.Text()

@@ -16,14 +16,7 @@ const defaultTextTokens = 16
 // completeText continues a prompt as it is, with no template.
 func (h handlers) completeText(w http.ResponseWriter, r *http.Request) error {
 	var how delivery
-	request, err := wire.DecodeRequest(r.Body, func(body wire.Field) *chat.Request {
-		how = readDelivery(body)
-		return readTextRequest(body)
-	})
-	if err != nil {
-		return err
-	}
-	turn, err := h.backend.Prepare(r.Context(), request)
+	turn, err := wire.Prepare(r, h.backend, how.reading(readTextRequest))
 	if err != nil {
 		return err
 	}
@@ -39,7 +32,7 @@ func readTextRequest(body wire.Field) *chat.Request {
 	top := body.Get("logprobs").Int(0, wire.MaxTopLogprobs)
 	request := &chat.Request{
 		Model:       body.Get("model").Text(),
-		Raw:         readPrompt(body.Get("prompt").Required()),
+		Raw:         readPrompt(body.Get("prompt").StandsFor("messages").Required()),
 		Answer:      readAnswer(body),
 		Sampling:    wire.Sampling(body),
 		MaxTokens:   defaultTextTokens,
@@ -53,8 +46,6 @@ func readTextRequest(body wire.Field) *chat.Request {
 	if suffix := body.Get("suffix"); suffix.Text() != "" {
 		suffix.Refuse("is not supported: write the model's fill-in markers in the prompt")
 	}
-	refuseUnsupported(body, request)
-	body.Ignore(inconsequential...)
 	return request
 }
 

@@ -14,7 +14,7 @@ import (
 const maxTokenizeBytes = 4 << 20
 
 // tokenize takes llama-server's request, and vLLM's names for its fields.
-func (h handlers) tokenize(w http.ResponseWriter, r *http.Request) error {
+func (h handlers) tokenize(r *http.Request) (any, error) {
 	var model, text string
 	var options chat.TokenizeOptions
 	var withPieces bool
@@ -29,17 +29,14 @@ func (h handlers) tokenize(w http.ResponseWriter, r *http.Request) error {
 		withPieces = body.Get("with_pieces").BoolOr(false)
 	})
 	if err != nil {
-		return err
+		return nil, err
 	}
 	tokens, err := h.backend.Tokenize(r.Context(), model, text, options)
 	var list any = tokens
 	if err == nil && withPieces {
 		list, err = h.spell(r.Context(), model, tokens)
 	}
-	if err == nil {
-		wire.WriteJSON(w, http.StatusOK, map[string]any{"tokens": list, "count": len(tokens)})
-	}
-	return err
+	return map[string]any{"tokens": list, "count": len(tokens)}, err
 }
 
 type spelledToken struct {
@@ -59,7 +56,7 @@ func (h handlers) spell(ctx context.Context, model string, tokens []int32) ([]sp
 	return spelled, err
 }
 
-func (h handlers) detokenize(w http.ResponseWriter, r *http.Request) error {
+func (h handlers) detokenize(r *http.Request) (any, error) {
 	var model string
 	var tokens []int32
 	err := wire.Decode(r.Body, func(body wire.Field) {
@@ -67,11 +64,8 @@ func (h handlers) detokenize(w http.ResponseWriter, r *http.Request) error {
 		tokens = readTokens(body.Get("tokens").Required())
 	})
 	if err != nil {
-		return err
+		return nil, err
 	}
 	pieces, err := h.backend.Detokenize(r.Context(), model, tokens)
-	if err == nil {
-		wire.WriteJSON(w, http.StatusOK, map[string]string{"content": strings.Join(pieces, "")})
-	}
-	return err
+	return map[string]string{"content": strings.Join(pieces, "")}, err
 }

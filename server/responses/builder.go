@@ -95,18 +95,16 @@ func (b *builder) takeLogprobs() (taken []chat.Logprob) {
 	return taken
 }
 
-// close never reports a call that was cut short as done: Codex would run it, whatever its status.
+// close leaves out a call that was cut short: clients would run it, whatever its status.
 func (b *builder) close(out *wire.Frames, status string) {
-	if b.open == nil {
+	if b.open == nil || status != completed && b.open.function != "" {
 		return
 	}
 	b.takeLogprobs()
 	whole, piece := b.open.finish(status)
-	if status == completed || len(piece.Calls) == 0 {
-		b.conclude(out, whole)
-		b.said.Extend(piece, "\n")
-		b.keep(whole.ID, piece)
-	}
+	b.conclude(out, whole)
+	b.said.Extend(piece, "\n")
+	b.keep(whole.ID, piece)
 	b.response.Output, b.open = append(b.response.Output, whole), nil
 }
 

@@ -57,17 +57,12 @@ func newCatalogEntry(m chat.Model) catalogEntry {
 
 func wantsCatalog(r *http.Request) bool { return r.URL.Query().Has("client_version") }
 
-func (h handlers) listCatalog(w http.ResponseWriter, _ *http.Request) error {
-	reached, err := h.backend.Find(neutralName)
-	if err != nil {
-		return err
-	}
-	entries := wire.ListModels(h.backend, newCatalogEntry)
-	if reached.Name != neutralName {
+func (h handlers) listCatalog(*http.Request) (any, error) {
+	entries := wire.ListModels(h.backend.Models(), newCatalogEntry)
+	if reached, err := h.backend.Find(neutralName); err == nil && reached.Name != neutralName {
 		alias := newCatalogEntry(reached)
 		alias.Slug, alias.Visibility = neutralName, "hide"
 		entries = append(entries, alias)
 	}
-	wire.WriteJSON(w, http.StatusOK, map[string][]catalogEntry{"models": entries})
-	return nil
+	return map[string][]catalogEntry{"models": entries}, nil
 }

@@ -23,15 +23,16 @@ func (x *exchange) readConversation(previous, input wire.Field) {
 	x.conversation = x.history.Messages()
 }
 
-// recall returns what is stored under an id.
+// recall returns what is stored under an id, once, or a small request could ask for a huge prompt.
 func (x *exchange) recall(id wire.Field) []chat.Message {
 	messages, ok := x.store.get(id.Text())
 	if !ok {
 		id.Refuse("%s was not found: only recent responses are kept, in memory, and none with store set to false", wire.Quote(id.Text()))
 	}
-	if x.recalled += sizeOf(messages); x.recalled > wire.MaxBodyBytes {
-		id.Refuse("the stored items come to more than %d MiB", wire.MaxBodyBytes>>20)
+	if x.recalled[id.Text()] {
+		id.Refuse("%s is a duplicate", wire.Quote(id.Text()))
 	}
+	x.recalled[id.Text()] = true
 	return messages
 }
 

@@ -142,7 +142,7 @@ func (d *draft) finish(status string) (item, chat.Message) {
 	call := chat.Call{ID: d.CallID, Name: d.function, Arguments: text}
 	if d.Type == functionCall {
 		whole.Arguments = &text
-	} else if status == completed {
+	} else {
 		whole.Input = new(wire.Arguments(call).Get(inputArgument).Text())
 	}
 	return whole, chat.Message{Calls: []chat.Call{call}}

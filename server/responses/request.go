@@ -12,7 +12,7 @@ type exchange struct {
 	store    *store
 	history  wire.History
 	tools    toolbox
-	recalled int // Bytes taken from the store.
+	recalled map[string]bool // The ids that were taken from the store.
 
 	streamed     bool
 	settings     settings
@@ -37,9 +37,10 @@ type settings struct {
 
 func (x *exchange) read(body wire.Field) *chat.Request {
 	refuseUnsupported(body)
+	x.tools.origins, x.recalled = map[string]origin{}, map[string]bool{}
 	x.streamed = body.Get("stream").BoolOr(false)
 	x.tools.read(body.Get("tools"))
-	x.readConversation(body.Get("previous_response_id"), body.Get("input"))
+	x.readConversation(body.Get("previous_response_id"), body.Get("input").StandsFor("messages"))
 	reasoning, text := body.Get("reasoning"), body.Get("text")
 	reasoning.Ignore("summary", "generate_summary", "context")
 	request := &chat.Request{
@@ -48,7 +49,7 @@ func (x *exchange) read(body wire.Field) *chat.Request {
 		Tools:       x.tools.functions,
 		ToolChoice:  readToolChoice(body.Get("tool_choice")),
 		SingleCall:  !body.Get("parallel_tool_calls").BoolOr(true),
-		Answer:      readFormat(text.Get("format")),
+		Answer:      readFormat(text.Get("format").StandsFor("response_format")),
 		Thinking:    chat.Thinking{Effort: wire.OneOf(reasoning.Get("effort"), chat.Efforts...)},
 		Sampling:    wire.Sampling(body),
 		MaxTokens:   wire.TokenLimit(body.Get("max_output_tokens")),
@@ -94,11 +95,14 @@ func refuseUnsupported(body wire.Field) {
 	if field := body.Get("background"); field.BoolOr(false) {
 		field.Refuse("is not supported: use stream")
 	}
-	if field := body.Get("conversation"); field.IsSet() {
-		field.Refuse("is not supported: use previous_response_id")
-	}
-	if field := body.Get("prompt"); field.IsSet() {
-		field.Refuse("is not supported: use instructions")
+	for _, missing := range []struct{ key, advice string }{
+		{"conversation", "use previous_response_id"},
+		{"prompt", "use instructions"},
+		{"moderation", "tcserve runs no moderation model"},
+	} {
+		if field := body.Get(missing.key); field.IsSet() {
+			field.Refuse("is not supported: %s", missing.advice)
+		}
 	}
 }
 

@@ -5,8 +5,6 @@
 package responses
 
 import (
-	"context"
-	"iter"
 	"net/http"
 	"strings"
 
@@ -22,8 +20,8 @@ func New(backend chat.Backend, shape wire.ErrorShape) wire.API {
 		api.Routes = append(api.Routes,
 			wire.Route{Method: http.MethodPost, Path: prefix + "/responses", Handle: h.create},
 			wire.Route{Method: http.MethodGet, Path: prefix + "/responses", Handle: h.refuseUpgrade, When: wantsUpgrade},
-			wire.Route{Method: http.MethodPost, Path: prefix + "/responses/input_tokens", Handle: h.countTokens},
-			wire.Route{Method: http.MethodGet, Path: prefix + "/models", Handle: h.listCatalog, When: wantsCatalog},
+			wire.Route{Method: http.MethodPost, Path: prefix + "/responses/input_tokens", Handle: wire.Answer(h.countTokens)},
+			wire.Route{Method: http.MethodGet, Path: prefix + "/models", Handle: wire.Answer(h.listCatalog), When: wantsCatalog},
 		)
 	}
 	return api
@@ -37,14 +35,16 @@ type handlers struct {
 
 func (h handlers) create(w http.ResponseWriter, r *http.Request) error {
 	x := &exchange{store: h.store}
-	request, err := wire.DecodeRequest(r.Body, x.read)
-	if err != nil {
-		return err
-	}
-	if strings.Contains(r.Header.Get("X-Codex-Turn-Metadata"), `"thread_title"`) {
-		request.Thinking = wire.NoThought()
-	}
-	turn, err := h.prepare(r.Context(), x, request)
+	turn, err := wire.Prepare(r, h.backend, func(body wire.Field) *chat.Request {
+		request := x.read(body)
+		if len(x.conversation) == 0 { // Codex tests the connection like this.
+			request.Messages = nil
+		}
+		if strings.Contains(r.Header.Get("X-Codex-Turn-Metadata"), `"thread_title"`) {
+			request.Thinking = wire.NoThought()
+		}
+		return request
+	})
 	if err != nil {
 		return err
 	}
@@ -56,34 +56,11 @@ func (h handlers) create(w http.ResponseWriter, r *http.Request) error {
 	return nil
 }
 
-func (h handlers) prepare(ctx context.Context, x *exchange, request *chat.Request) (chat.Turn, error) {
-	if len(x.conversation) > 0 {
-		return h.backend.Prepare(ctx, request)
-	}
-	model, err := h.backend.Find(request.Model)
-	return probe(model.Name), err
-}
-
-// A probe is the turn of a request without input, with which Codex tests the connection.
-type probe string
-
-func (p probe) Model() string   { return string(p) }
-func (probe) PromptTokens() int { return 0 }
-
-func (probe) Run(context.Context) iter.Seq2[chat.Event, error] {
-	return func(yield func(chat.Event, error) bool) {
-		yield(chat.Event{Kind: chat.Done, Finish: chat.FinishStop}, nil)
-	}
-}
-
-func (h handlers) countTokens(w http.ResponseWriter, r *http.Request) error {
+func (h handlers) countTokens(r *http.Request) (any, error) {
 	count, err := wire.CountTokens(r, h.backend, func(body wire.Field, history wire.History) *chat.Request {
 		return (&exchange{store: h.store, history: history}).read(body)
 	})
-	if err == nil {
-		wire.WriteJSON(w, http.StatusOK, map[string]any{"object": "response.input_tokens", "input_tokens": count})
-	}
-	return err
+	return map[string]any{"object": "response.input_tokens", "input_tokens": count}, err
 }
 
 func wantsUpgrade(r *http.Request) bool { return r.Header.Get("Upgrade") != "" }

@@ -1,6 +1,7 @@
 package responses
 
 import (
+	"slices"
 	"strings"
 
 	"tcserve/chat"
@@ -66,25 +67,30 @@ func (b *toolbox) readNamespace(namespace wire.Field) {
 func (b *toolbox) readTool(item wire.Field, namespace string) {
 	item.Ignore("defer_loading", "allowed_callers", "output_schema")
 	kind := item.Get("type").Required().Text()
+	if slices.Contains(vendorTools, kind) {
+		item.Get("type").Refuse(wire.NoVendorTool, wire.Quote(kind))
+	}
 	if !isDeclared(kind) {
 		wire.LogIgnored("hosted tool", kind)
 		return
 	}
-	from := origin{namespace: namespace, name: item.Get("name").Required().Text(), custom: kind == "custom"}
+	name, schema := item.Get("name").Required(), item.Get("parameters")
+	from := origin{namespace: namespace, name: name.Text(), custom: kind == "custom"}
 	tool := chat.Tool{Name: from.flatName(), Description: item.Get("description").Text()}
 	if from.custom {
-		readCustom(item.Get("format"), &tool)
+		schema = item.Get("format")
+		readCustom(schema, &tool)
 	} else {
-		tool.Parameters, tool.Strict = item.Get("parameters").Object(), item.Get("strict").BoolOr(false)
+		tool.Parameters, tool.Strict = schema.Object(), item.Get("strict").BoolOr(false)
 	}
 	if _, taken := b.origins[tool.Name]; taken {
-		item.Get("name").Refuse("two tools are called %s", wire.Quote(tool.Name))
+		name.Refuse("two tools are called %s", wire.Quote(tool.Name))
 	}
-	if b.origins == nil {
-		b.origins = map[string]origin{}
-	}
+	wire.NoteTool(tool.Name, name, schema)
 	b.functions, b.origins[tool.Name] = append(b.functions, tool), from
 }
+
+var vendorTools = []string{"apply_patch", "computer", "computer_use_preview", "local_shell", "shell"}
 
 func isDeclared(kind string) bool { return kind == "function" || kind == "custom" }
 

@@ -12,7 +12,6 @@ import (
 	"fmt"
 	"log/slog"
 	"net/http"
-	"runtime/debug"
 
 	"github.com/go-json-experiment/json"
 
@@ -35,8 +34,20 @@ type Route struct {
 	When func(*http.Request) bool
 }
 
-// A Handler answers a request, or writes nothing and returns the reason.
+// A Handler answers a request, or writes nothing and returns the reason. To have the connection
+// broken after what it wrote, it returns [http.ErrAbortHandler].
 type Handler func(http.ResponseWriter, *http.Request) error
+
+// Answer returns the handler whose whole reply is the JSON body that answer returns.
+func Answer(answer func(*http.Request) (any, error)) Handler {
+	return func(w http.ResponseWriter, r *http.Request) error {
+		body, err := answer(r)
+		if err == nil {
+			WriteJSON(w, http.StatusOK, body)
+		}
+		return err
+	}
+}
 
 // An ErrorShape returns the JSON body with which an API reports a failure.
 type ErrorShape func(*chat.Error) any
@@ -70,21 +81,6 @@ func WriteJSON(w http.ResponseWriter, status int, body any) {
 	w.Header().Set("Content-Type", "application/json")
 	w.WriteHeader(status)
 	_, _ = w.Write(text) // Only a client that has left can fail this, and it cannot be told.
-}
-
-// Contain calls f, and turns its panic into an error, so that one request fails alone.
-func Contain(f func() error) (err error) {
-	defer func() {
-		switch cause := recover(); cause {
-		case nil:
-		case http.ErrAbortHandler:
-			panic(cause)
-		default:
-			slog.Error("request panicked", "cause", cause, "stack", string(debug.Stack()))
-			err = errors.New("the server hit a bug; its log has the details")
-		}
-	}()
-	return f()
 }
 
 // explain returns err as a client should see it, and logs it if the fault is the server's.

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"net/http"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -13,16 +12,9 @@ import (
 	"tcserve/chat"
 )
 
-// MaxBodyBytes is the size of the largest request. A history that fills a window of a million
-// tokens is about 5 MB.
-const MaxBodyBytes = 32 << 20
-
 // maxBodyTokens bounds the memory of a parsed body, in which two bytes of text can become 72.
 // Five hundred tools and a long history come to about 100,000.
 const maxBodyTokens = 1_000_000
-
-// ErrTooLarge refuses a body of more than [MaxBodyBytes].
-var ErrTooLarge = &chat.Error{Kind: chat.TooLarge, Message: fmt.Sprintf("the request body is over the limit of %d MiB", MaxBodyBytes>>20)}
 
 // Decode reads a JSON object and hands it to read. It returns the first fault that read met,
 // and logs the fields that read never asked for.
@@ -33,31 +25,17 @@ func Decode(r io.Reader, read func(body Field)) error {
 	}
 	body := newRoot(value)
 	read(body)
-	if *body.fault == nil {
+	if body.notes.fault == nil {
 		body.usage.logUnknown("")
 	}
-	return *body.fault
-}
-
-// DecodeRequest is [Decode] for a body that translate turns into a request. It then allows for
-// the habits of agent clients, which are the same whichever API they use.
-func DecodeRequest(r io.Reader, translate func(body Field) *chat.Request) (*chat.Request, error) {
-	var request *chat.Request
-	if err := Decode(r, func(body Field) { request = translate(body) }); err != nil {
-		return nil, err
-	}
-	request.Messages = withoutBillingLine(request.Messages)
-	if isErrand(request) {
-		request.Thinking = NoThought()
-	}
-	return request, nil
+	return body.notes.fault
 }
 
 func readObject(r io.Reader) (chat.JSON, error) {
 	var value chat.JSON
 	text, err := io.ReadAll(r)
-	if _, over := errors.AsType[*http.MaxBytesError](err); over {
-		return value, ErrTooLarge
+	if refusal, ok := errors.AsType[*chat.Error](err); ok {
+		return value, refusal
 	}
 	if err != nil {
 		return value, badBody("could not be read: %v", err)

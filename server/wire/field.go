@@ -12,16 +12,22 @@ import (
 
 // A Field is a place in a request's body. Reading it as the wrong type, or out of range, gives
 // a zero result and records a fault that names the place, so a dialect reads straight through
-// and [DecodeRequest] reports the first fault. Null is the same as absent.
+// and [Decode] reports the first fault. Null is the same as absent.
 type Field struct {
 	value chat.JSON
 	path  string
 	usage *usage
-	fault *error
+	notes *notes
+}
+
+// notes are what all the fields of one body record.
+type notes struct {
+	fault  error
+	places places
 }
 
 func newRoot(value chat.JSON) Field {
-	return Field{fault: new(error)}.child(value, "", &usage{})
+	return Field{notes: &notes{places: places{}}}.child(value, "", &usage{})
 }
 
 func (f Field) child(value chat.JSON, path string, u *usage) Field {
@@ -29,13 +35,13 @@ func (f Field) child(value chat.JSON, path string, u *usage) Field {
 		value = chat.JSON{}
 	}
 	u.saw(value)
-	return Field{value: value, path: path, usage: u, fault: f.fault}
+	return Field{value: value, path: path, usage: u, notes: f.notes}
 }
 
 // Refuse records a fault in this field, unless there is an earlier one.
 func (f Field) Refuse(format string, args ...any) {
-	if *f.fault == nil {
-		*f.fault = chat.Invalidf(f.path, format, args...)
+	if f.notes.fault == nil {
+		f.notes.fault = chat.Invalidf(f.path, format, args...)
 	}
 }
 
@@ -93,7 +99,7 @@ func (f Field) Items() iter.Seq[Field] {
 	f.is(chat.Array, "an array")
 	return func(yield func(Field) bool) {
 		for i, item := range f.value.Items() {
-			if *f.fault != nil || !yield(f.child(item, f.path+"["+strconv.Itoa(i)+"]", f.usage)) {
+			if f.notes.fault != nil || !yield(f.child(item, f.path+"["+strconv.Itoa(i)+"]", f.usage)) {
 				return
 			}
 		}
@@ -104,7 +110,7 @@ func (f Field) Items() iter.Seq[Field] {
 func (f Field) Members() iter.Seq2[string, Field] {
 	return func(yield func(string, Field) bool) {
 		for _, m := range f.Object().Members() {
-			if *f.fault != nil || !yield(m.Key, f.child(m.Value, f.path+"["+Quote(m.Key)+"]", &usage{})) {
+			if f.notes.fault != nil || !yield(m.Key, f.child(m.Value, f.path+"["+Quote(m.Key)+"]", &usage{})) {
 				return
 			}
 		}

@@ -30,7 +30,7 @@ func (f *replyFolder) Body() any { return f.encode(&f.Reply) }
 func Fold(w http.ResponseWriter, r *http.Request, turn chat.Turn, shape ErrorShape, folder Folder) error {
 	w.Header().Set("Content-Type", "application/json")
 	f := &fold{w: w, folder: folder}
-	err := Contain(func() error {
+	err := chat.Contain(func() error {
 		if err := relay(r.Context(), turn, f); err != nil {
 			return err
 		}
@@ -45,7 +45,7 @@ func Fold(w http.ResponseWriter, r *http.Request, turn chat.Turn, shape ErrorSha
 		// the connection after it makes them fail.
 		f.frames.pending.Write(marshal(shape(explain(err))))
 		_, _ = f.flush()
-		panic(http.ErrAbortHandler)
+		return http.ErrAbortHandler
 	}
 	return err
 }

@@ -7,6 +7,13 @@ import (
 	"tcserve/chat"
 )
 
+// Tool reads what the declaration of a tool has in every API.
+func Tool(declaration, schema Field) chat.Tool {
+	name := declaration.Get("name").Required()
+	NoteTool(name.Text(), name, schema)
+	return chat.Tool{Name: name.Text(), Description: declaration.Get("description").Text(), Parameters: schema.Object()}
+}
+
 // Functions reads a list of tools in the form of Chat Completions, which Ollama shares.
 func Functions(list Field) []chat.Tool {
 	var tools []chat.Tool
@@ -15,12 +22,9 @@ func Functions(list Field) []chat.Tool {
 		if !ok {
 			continue
 		}
-		tools = append(tools, chat.Tool{
-			Name:        function.Get("name").Required().Text(),
-			Description: function.Get("description").Text(),
-			Parameters:  function.Get("parameters").Object(),
-			Strict:      function.Get("strict").BoolOr(item.Get("strict").BoolOr(false)),
-		})
+		tool := Tool(function, function.Get("parameters"))
+		tool.Strict = function.Get("strict").BoolOr(item.Get("strict").BoolOr(false))
+		tools = append(tools, tool)
 	}
 	return tools
 }
@@ -92,11 +96,12 @@ func PastCall(id string, name, arguments Field) chat.Call {
 	return call
 }
 
-// Arguments returns the arguments of a whole call, for an API that gives them as an object.
+// Arguments returns the arguments of a whole call, for an API that gives them as an object. The
+// grammar leaves only their depth to go wrong, and that fails the reply through [chat.Contain].
 func Arguments(call chat.Call) chat.JSON {
 	arguments, err := chat.ParseJSON(cmp.Or(call.Arguments, "{}"))
 	if err != nil {
-		panic(fmt.Errorf("the arguments of a whole call to %s: %w", call.Name, err))
+		panic(&chat.Error{Kind: chat.Internal, Message: fmt.Sprintf("the model wrote arguments that are not JSON of at most %d levels", chat.MaxJSONDepth)})
 	}
 	return arguments
 }
@@ -117,3 +122,7 @@ func PastCalls(list Field) []chat.Call {
 // NoWebSearch refuses a request whose only tool is the vendor's web search. The client would
 // present whatever the model made up as search results.
 const NoWebSearch = "web search is not supported: tcserve does not reach the web"
+
+// NoVendorTool refuses a tool that the client would run, but whose definition only the vendor's
+// models know. Skipping it would leave the model without a tool that the client counts on.
+const NoVendorTool = "the tool %s is not supported: only its vendor's models know it, so declare it with a name and a schema"

@@ -88,7 +88,7 @@ func (h *History) Messages() []chat.Message {
 
 // Required is [History.Messages] for a list that must not be empty.
 func (h *History) Required(list Field) []chat.Message {
-	if len(h.messages) == 0 {
+	if list.StandsFor("messages"); len(h.messages) == 0 {
 		list.Refuse("must hold at least one message")
 	}
 	return h.Messages()

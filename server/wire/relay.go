@@ -31,7 +31,7 @@ func relay(ctx context.Context, turn chat.Turn, to sink) error {
 	var failure error
 	go func() {
 		defer close(events)
-		failure = Contain(func() error { return run(ctx, turn, events) })
+		failure = chat.Contain(func() error { return run(ctx, turn, events) })
 	}()
 	defer func() {
 		cancel()

@@ -35,7 +35,7 @@ func SamplingNamed(get func(name string) Field) chat.Sampling {
 		PresencePenalty:  get("presence_penalty").Float(-2, 2),
 		FrequencyPenalty: get("frequency_penalty").Float(-2, 2),
 		RepeatPenalty:    get("repeat_penalty").Float(0.01, 100),
-		LogitBias:        readLogitBias(get("logit_bias")),
+		LogitBias:        readLogitBias(get("logit_bias").StandsFor("logit_bias")),
 	}
 }
 
@@ -96,15 +96,25 @@ func TokenLimit(field Field) int {
 	return int(min(*limit, math.MaxInt32))
 }
 
+// Stop strings are searched for after each token, while every other reply waits. The vendors allow
+// from 4 to a few dozen.
+const maxStops, maxStopBytes = 256, 1024
+
 // Stops reads one stop string or several. It leaves out empty strings, which would end every reply before it began.
 func Stops(field Field) []string {
-	items := []Field{field}
+	items := slices.Values([]Field{field})
 	if field.Kind() == chat.Array {
-		items = slices.Collect(field.Items())
+		items = field.Items()
 	}
 	var stops []string
-	for _, item := range items {
-		if stop := item.Text(); stop != "" {
+	for item := range items {
+		switch stop := item.Text(); {
+		case stop == "":
+		case len(stop) > maxStopBytes:
+			item.Refuse("is over the limit of %d bytes", maxStopBytes)
+		case len(stops) == maxStops:
+			field.Refuse("is over the limit of %d strings", maxStops)
+		default:
 			stops = append(stops, stop)
 		}
 	}

@@ -78,7 +78,7 @@ func Stream(w http.ResponseWriter, r *http.Request, turn chat.Turn, framing Fram
 	if _, err := s.frames.pending.WriteTo(w); err != nil || http.NewResponseController(w).Flush() != nil {
 		return
 	}
-	if err := Contain(func() error { return relay(r.Context(), turn, s) }); err != nil {
+	if err := chat.Contain(func() error { return relay(r.Context(), turn, s) }); err != nil {
 		encoder.Fail(&s.frames, explain(err))
 	}
 	_, _ = s.flush()

@@ -87,6 +87,18 @@ func TestFaultsNameTheFirstBadField(t *testing.T) {
 	}
 }
 
+func TestStopsAreBounded(t *testing.T) {
+	for stop, want := range map[string]string{
+		`[` + strings.Repeat(`"a",`, maxStops) + `""]`:  "<nil>",
+		`[` + strings.Repeat(`"a",`, maxStops) + `"b"]`: "stop: is over the limit of 256 strings",
+		`"` + strings.Repeat("a", maxStopBytes+1) + `"`: "stop: is over the limit of 1024 bytes",
+	} {
+		if err := read(`{"stop":`+stop+`}`, func(f Field) { Stops(f.Get("stop")) }); fmt.Sprint(err) != want {
+			t.Errorf("%.20s gave %v, want %s", stop, err, want)
+		}
+	}
+}
+
 func captureLog(t *testing.T) *bytes.Buffer {
 	var log bytes.Buffer
 	old := slog.Default()

@@ -3,33 +3,21 @@ package server
 import (
 	"net/http"
 	"time"
-
-	"tcserve/server/wire"
 )
 
 // stallLimit is how long a client may take to send its body, or to accept one write. A client
 // that stops reading would otherwise hold its turn, and the turn's memory, for ever.
 const stallLimit = time.Minute
 
-// withBodyLimit refuses a body that is declared too large without reading any of it, and one
-// of unknown length as soon as it passes the limit.
-func withBodyLimit(next wire.Handler) wire.Handler {
-	return func(w http.ResponseWriter, r *http.Request) error {
-		if r.ContentLength > wire.MaxBodyBytes {
-			return wire.ErrTooLarge
-		}
-		r.Body = http.MaxBytesReader(w, r.Body, wire.MaxBodyBytes)
-		return next(w, r)
-	}
-}
-
 // withDeadlines applies the stall limit. A writer that has no deadlines cannot stall either.
-func withDeadlines(w http.ResponseWriter, r *http.Request) http.ResponseWriter {
-	control := http.NewResponseController(w)
-	if r.ContentLength != 0 {
-		_ = control.SetReadDeadline(time.Now().Add(stallLimit)) // net/http lifts it at the body's end.
+func withDeadlines(next http.Handler) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) {
+		control := http.NewResponseController(w)
+		if r.ContentLength != 0 {
+			_ = control.SetReadDeadline(time.Now().Add(stallLimit)) // net/http lifts it at the body's end.
+		}
+		next.ServeHTTP(deadlineWriter{w, control}, r)
 	}
-	return deadlineWriter{w, control}
 }
 
 // A deadlineWriter gives each write its own deadline, since a whole reply may take hours.
