@@ -39,9 +39,15 @@ type notation interface {
 	// bind returns the notation as a vocabulary spells it, inside a format that is already bound.
 	bind(controls, *Format) notation
 	compile(*schema.Schema) body
-	// endings returns what closes unclosed arguments, and what may end the turn after them instead.
-	endings() (finish, dropped pattern)
+	endings() endings
 	write(*strings.Builder, chat.JSON)
+}
+
+// endings are the ways to close unclosed arguments.
+type endings struct {
+	finish pattern
+	// These have closing tags missing. The first needs another call to follow, and the second ends the turn.
+	beforeCall, dropped pattern
 }
 
 // A body is one tool's arguments in a notation.

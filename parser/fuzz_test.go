@@ -2,12 +2,14 @@ package parser
 
 import (
 	"math/rand/v2"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
 	"unicode/utf8"
 
 	"tcserve/chat"
+	"tcserve/grammar"
 	"tcserve/grammar/grammartest"
 	"tcserve/vocab"
 )
@@ -42,21 +44,52 @@ var walkCalls = []chat.Call{
 	{Name: "either", Arguments: `{"a":1,"v":"x"}`}, {Name: "write", Arguments: `{"path":"p","text":"t"}`},
 }
 
-// FuzzParser checks that what the grammar admits gives valid calls. So that every text reaches
-// that far, it skips the tokens that the grammar refuses, and a random walk ends the reply.
+// checkAdmitted asserts that what the grammar admits gives valid calls. So that most texts get that
+// far, it adds markup that closes them, skips refused tokens, and takes the longest whole reply.
+func (r *rig) checkAdmitted(t *testing.T, m *grammar.Matcher, tokens []vocab.Token) {
+	t.Helper()
+	end, _ := r.tokenizer.Marker("<end of turn>")
+	var accepted, whole []vocab.Token
+	for _, token := range append(tokens, r.tokenizer.Tokenize(unmark(r.Protocol.format.Write(walkCalls[3:])), true)...) {
+		if token != end && m.Accept(token) {
+			if accepted = append(accepted, token); m.Allows(end) {
+				whole = accepted
+			}
+		}
+	}
+	r.checkCalls(t, grammartest.Text(r.tokenizer.Vocab, whole), r.parse(whole, false, everywhere))
+}
+
 func FuzzParser(f *testing.F) {
+	starts := map[*rig]*grammar.Matcher{}
 	fuzzReplies(f, func(f *Format) *Format { return f }, func(t *testing.T, r *rig, tokens []vocab.Token) {
-		m, v := r.matcher(t), r.tokenizer.Vocab
-		tokens = slices.DeleteFunc(tokens, func(t vocab.Token) bool { return v.Kind(t) == vocab.End || !m.Accept(t) })
-		end, _ := v.Marker("<end of turn>")
-		if !m.Allows(end) {
-			tokens = append(tokens, grammartest.Walk(rand.New(rand.NewPCG(1, uint64(len(tokens)))), m, v, 60)...)
+		if starts[r] == nil {
+			starts[r] = r.matcher(t)
 		}
-		if m.Allows(end) {
-			r.checkCalls(t, grammartest.Text(v, tokens), r.parse(tokens, false, everywhere))
-		}
+		r.checkAdmitted(t, starts[r].Clone(), tokens)
 	})
 }
+
+// Tags have no escapes, so their repairs must agree with the grammar however tags are lost or added.
+func TestShuffledTagsGiveValidCalls(t *testing.T) {
+	const rounds = 25
+	for _, f := range []*Format{qwenTags, seedTags, glm, miniMax, deepSeekV32} {
+		eachSpelling(t, f, Frame{}, walkTools, func(t *testing.T, r *rig) {
+			rng, start, calls := rand.New(rand.NewPCG(1, 2)), r.matcher(t), slices.Concat(hardCalls, walkCalls)
+			for range rounds {
+				written := f.Write([]chat.Call{calls[rng.IntN(len(calls))], calls[rng.IntN(len(calls))]})
+				parts := tagOrLine.FindAllString(written, -1)
+				for range 1 + rng.IntN(3) {
+					at := rng.IntN(len(parts))
+					parts = slices.Replace(parts, at, min(len(parts), at+rng.IntN(3)), parts[rng.IntN(len(parts)):][:rng.IntN(2)]...)
+				}
+				r.checkAdmitted(t, start.Clone(), r.tokenizer.Tokenize(strings.Join(parts, ""), true))
+			}
+		})
+	}
+}
+
+var tagOrLine = regexp.MustCompile(`<[^<>\n]+>|[^<\n]+|[<\n]`)
 
 // FuzzUnconstrained checks that calls are whole objects, and that a reply without any loses no text.
 func FuzzUnconstrained(f *testing.F) {

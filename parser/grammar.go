@@ -46,16 +46,15 @@ func (s *Spec) calls() grammar.Expr {
 	}
 	last := seq(f.tail, end).expr()
 	whole, unclosed := s.bodies()
-	finish, dropped := f.arguments.endings()
+	endings := f.arguments.endings()
 
-	// Whole and unclosed calls come in any order, and only the last may drop a tag. This says so
-	// without recursion, which would keep matchers from sharing work between requests, and without
-	// two ways to match one call's arguments.
+	// Whole and unclosed calls come in any order. This says so without recursion, which would keep
+	// matchers from sharing work between requests, and without two ways to match one call's arguments.
 	wholes := grammar.Seq(whole, grammar.Star(grammar.Seq(more, whole)))
-	andWholes := grammar.Seq(finish.expr(), grammar.Opt(grammar.Seq(more, wholes)))
+	closeAndMore := grammar.Seq(alt(endings.finish, endings.beforeCall).expr(), more)
 	mixed := grammar.Seq(
-		unclosed, grammar.Star(grammar.Seq(andWholes, more, unclosed)),
-		grammar.Alt(grammar.Seq(andWholes, last), dropped.expr()),
+		unclosed, grammar.Star(grammar.Seq(closeAndMore, grammar.Opt(grammar.Seq(wholes, more)), unclosed)),
+		grammar.Alt(grammar.Seq(grammar.Alt(endings.finish.expr(), grammar.Seq(closeAndMore, wholes)), last), endings.dropped.expr()),
 	)
 	all := grammar.Alt(grammar.Seq(wholes, grammar.Alt(last, grammar.Seq(more, mixed))), mixed)
 	return grammar.Named("calls", grammar.Seq(f.open.expr(), all))

@@ -10,7 +10,7 @@ import (
 // bracketed is part of each notation whose arguments are always whole.
 type bracketed struct{}
 
-func (bracketed) endings() (finish, dropped pattern) { return never, never }
+func (bracketed) endings() endings { return endings{never, never, never} }
 
 // jsonObject is the notation of arguments as one JSON object.
 type jsonObject struct{ bracketed }

@@ -81,6 +81,7 @@ func TestTagValues(t *testing.T) {
 		{"dropped closer and argument", opening("write", "text") + "a\n</function>\n</tool_call>", "!$"},
 		{"dropped closer between arguments_R10", opening("write", "path") + "p\n<parameter=text>\na" + callEnd, `write{"path":"p","text":"a"};`},
 		{"closer on the line before an argument_R10", opening("set", "s") + "a</parameter>\n<parameter=n>\n5\n<parameter=b>\ntrue" + callEnd, `set{"s":"a","n":5,"b":true};`},
+		{"dropped closer between calls_R10", opening("say", "text") + "a\n</function>\n</tool_call>\n" + callNow, `say{"text":"a"}; now{};`},
 		{"empty with no closer", opening("write", "path") + "<parameter=text>\na" + callEnd, `write{"path":"","text":"a"};`},
 		{"other keys are content_R17", opening("set", "s") + "a <parameter=n>\n<parameter=x>" + callEnd, `set{"s":"a <parameter=n>\n<parameter=x>"};`},
 		{"early end is refused", opening("write", "text") + "a" + callEnd, "!/tool_call>$"},

@@ -16,7 +16,8 @@ import (
 //
 // Nothing is escaped, so a value ends only at a closer that keyOpen or end follows. There it always
 // ends: if the model has erred, the grammar leads it through a short repair that the parser skips.
-// A value also ends at a line that opens another of the tool's arguments, as models drop closers.
+// A value also ends at a line that opens another of the tool's arguments, or that closes the call
+// before another, as models drop closers.
 type tags struct {
 	keyOpen, keyClose pattern
 	// typedClose, if set, replaces keyClose before a value that is not a string.
@@ -29,6 +30,8 @@ type tags struct {
 	closed        pattern // From a value to the next tag. The closer may be doubled.
 	separator     pattern // The same, and perhaps an end that came before a required argument.
 	finish        pattern // From the last value through end, with a way out if no key is left.
+	beforeCall    pattern // The same with no closer, which counts only before nextCall.
+	nextCall      pattern
 	dropped       pattern // From the last value to the end of the turn, with closing tags missing.
 	lastTags      pattern // What the parser skips then.
 	unconstrained bool
@@ -49,6 +52,11 @@ func (t tags) bind(c controls, f *Format) notation {
 	t.closed = seq(pad, t.closer, rarely(seq(lineBreak, t.closer)), space)
 	t.separator = seq(t.closed, rarely(seq(t.end, space)))
 	t.finish = seq(t.closed, rarely(t.keyOpen), t.end)
+
+	t.beforeCall, t.nextCall = seq(lit("\n"), t.end), seq(f.tail, f.next)
+	if unmark(strings.TrimSpace(f.next.written(0))) == f.marker { // Too little to tell a call from text.
+		t.beforeCall = never
+	}
 
 	outer := strings.TrimLeft(f.tail.written(0)+f.close.written(0), whitespace)
 	last := seq(space, usually(seq(lit(outer), space)), endOfTurn)
@@ -71,7 +79,7 @@ func (t tags) write(text *strings.Builder, arguments chat.JSON) {
 	text.WriteString(t.end.written(0))
 }
 
-func (t tags) endings() (finish, dropped pattern) { return t.finish, t.dropped }
+func (t tags) endings() endings { return endings{t.finish, t.beforeCall, t.dropped} }
 
 func (t tags) beforeTyped() pattern {
 	if t.typedClose != nil {
@@ -85,22 +93,20 @@ type tagBody struct {
 	tags
 	*fields
 	valueEnd *stop
-	skipped  pattern      // What the parser skips between a value and the next key.
 	raw      grammar.Expr // Text in which no value would end.
 }
 
 func (t tags) compile(s *schema.Schema) body {
 	b := &tagBody{tags: t, fields: newFields(s, "<>\"\n", t.unconstrained)}
 	ends := seq(t.closed, alt(t.keyOpen, t.end))
-	unclosedEnd := never
+	unclosedEnd := seq(t.beforeCall, t.nextCall)
 	// With keys that are not listed, a line that opens one could as well be part of the value.
 	if len(b.listed) > 1 && len(b.extras) == 0 {
 		b.separator = alt(t.separator, lit("\n"))
-		unclosedEnd = seq(lit("\n"), t.keyOpen, oneOf(b.names()), alt(t.keyClose, t.beforeTyped()))
+		unclosedEnd = alt(unclosedEnd, seq(lit("\n"), t.keyOpen, oneOf(b.names()), alt(t.keyClose, t.beforeTyped())))
 	}
 	b.raw = textWithout(alt(ends, unclosedEnd))
 	b.valueEnd = newStop(ends, t.lastTags, seq(rarely(t.closer), unclosedEnd))
-	b.skipped = alt(b.separator, seq(t.closer, lit("\n")))
 
 	whole, unclosed := grammar.Seq(b.none(), t.end.expr()), b.members(b.separator.expr(), b.member)
 	return body{whole, unclosed, func(p *Parser) step {

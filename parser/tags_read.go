@@ -49,7 +49,11 @@ func (r *tagReader) member(before, end pattern) step {
 	}
 }
 
-func (r *tagReader) afterValue() step { return r.member(r.body.skipped, r.body.finish) }
+func (r *tagReader) afterValue() step {
+	b := r.body
+	stray := rarely(b.closer) // One on the value's own line.
+	return r.member(seq(stray, b.separator), seq(stray, alt(b.finish, b.beforeCall)))
+}
 
 func (r *tagReader) value(key string) step {
 	r.key(key)

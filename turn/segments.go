@@ -6,16 +6,11 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"unicode"
-	"unicode/utf8"
 
 	"tcserve/vocab"
 )
 
 const (
-	// maxRun is the most characters of one class that the tokenizer sees in a row. Some of
-	// llama.cpp's patterns overflow the stack at about 26,000; ordinary text has no run this long.
-	maxRun = 2048
 	// minSegment is in bytes. A shorter one is not worth a call of the tokenizer.
 	minSegment = 256
 	// segmentCacheBytes holds the text and tokens of a history that fills the largest window.
@@ -29,7 +24,6 @@ const (
 type segmenter struct {
 	vocab     *vocab.Vocab
 	tokenizer vocab.Tokenizer
-	markers   *markerSet // Those that no cut of a long run may break.
 	joints    *markerSet // The markers that are one token wherever they stand.
 	addsSpace bool       // The tokenizer puts a space before its input, as SentencePiece does.
 	known     *recent[segment, []vocab.Token]
@@ -54,7 +48,7 @@ const (
 
 var bracketedMarker = regexp.MustCompile(`^[<\[][^<>\[\]]+[>\]]$`)
 
-func newSegmenter(v *vocab.Vocab, tokenizer vocab.Tokenizer, markers *markerSet) *segmenter {
+func newSegmenter(v *vocab.Vocab, tokenizer vocab.Tokenizer) *segmenter {
 	var joints []string
 	var others strings.Builder // Only these can have another marker inside them.
 	for t := range vocab.Token(v.Len()) {
@@ -67,7 +61,7 @@ func newSegmenter(v *vocab.Vocab, tokenizer vocab.Tokenizer, markers *markerSet)
 	joints = slices.DeleteFunc(joints, func(m string) bool { return strings.Contains(others.String(), m) })
 	letter := tokenizer.Tokenize("a", false)
 	return &segmenter{
-		vocab: v, tokenizer: tokenizer, markers: markers, joints: newMarkerSet(joints),
+		vocab: v, tokenizer: tokenizer, joints: newMarkerSet(joints),
 		known:     newRecent[segment, []vocab.Token](segmentCacheBytes),
 		addsSpace: len(letter) > 0 && strings.HasPrefix(v.Piece(letter[0]), " "),
 	}
@@ -136,37 +130,4 @@ func (s *segmenter) tokenize(part segment) []vocab.Token {
 	default:
 		return s.tokenizer.Tokenize(part.text, part.control)
 	}
-}
-
-// runCuts returns cuts that break up every very long run of letters, of digits or of anything else.
-func (s *segmenter) runCuts(text string) []int {
-	var cuts []int
-	var letters, digits, others int
-	for at, r := range text {
-		switch {
-		case unicode.IsLetter(r):
-			letters, digits, others = letters+1, 0, 0
-		case unicode.IsNumber(r):
-			letters, digits, others = 0, digits+1, 0
-		case r >= utf8.RuneSelf && unicode.IsMark(r): // Patterns take these for either.
-			letters, digits, others = letters+1, 0, others+1
-		default:
-			letters, digits, others = 0, 0, others+1
-		}
-		if max(letters, digits, others) > maxRun {
-			cuts, letters, digits, others = append(cuts, s.outsideMarkers(text, at)), 0, 0, 0
-		}
-	}
-	return cuts
-}
-
-// outsideMarkers moves a place that is inside a marker to the marker's start.
-func (s *segmenter) outsideMarkers(text string, at int) int {
-	from := max(0, at-s.markers.longest)
-	for i, marker := range s.markers.all(text[from:min(len(text), at+s.markers.longest)]) {
-		if from+i < at && at < from+i+len(marker) {
-			return from + i
-		}
-	}
-	return at
 }

@@ -27,12 +27,13 @@ type prompt struct {
 // An encoder turns prompts into the model's tokens.
 type encoder struct {
 	*segmenter
-	window int
-	bos    []vocab.Token // What a prompt must start with; often nothing.
+	markers *markerSet
+	window  int
+	bos     []vocab.Token // What a prompt must start with; often nothing.
 }
 
 func newEncoder(c Config, markers *markerSet) *encoder {
-	e := &encoder{segmenter: newSegmenter(c.Vocab, c.Tokenizer, markers), window: c.Window}
+	e := &encoder{segmenter: newSegmenter(c.Vocab, c.Tokenizer), markers: markers, window: c.Window}
 	if bos, ok := c.Vocab.Marker(c.BOS); ok && c.AddBOS {
 		e.bos = []vocab.Token{bos}
 	}

@@ -28,10 +28,10 @@ func recorded(t *testing.T, window int) (*Planner, *recorder) {
 }
 
 func TestLongRunsAreCut(t *testing.T) {
-	for _, unit := range []string{"a", "한", "7", " ", "=\n", "!\u0301"} {
+	for unit, most := range map[string]int{"a": maxRun, "한": maxRun, "7": maxRun, " ": maxRun, "=\n": maxRun, "!\u0301": maxRun, "a1": maxWord / 2} {
 		p, tokenizer := recorded(t, 1<<20)
 		turn := prepare(t, p, ask(user("x"+strings.Repeat(unit, 30*maxRun)+"x")))
-		tooLong := func(text string) bool { return strings.Contains(text, strings.Repeat(unit, maxRun+2)) }
+		tooLong := func(text string) bool { return strings.Contains(text, strings.Repeat(unit, most+2)) }
 		if slices.ContainsFunc(tokenizer.texts, tooLong) || spell(words.Vocab, turn.Prompt) != turn.text {
 			t.Errorf("a run of %q was not cut, or was changed", unit)
 		}
