@@ -55,6 +55,9 @@ func (c Cache) link(f File) error {
 	if err != nil {
 		return err
 	}
+	if err := os.MkdirAll(dir, 0o777); err != nil {
+		return err
+	}
 	return renameio.Symlink(target, c.Path(f))
 }
 

@@ -4,8 +4,8 @@
 // A file gets its name in the cache only once its checksum is right. The token goes to the endpoint
 // and nowhere else. A name that could leave the cache or drive a terminal is never returned.
 //
-// No Go library fits. gomlx/go-huggingface knows the layout, but needs a newer Go than ours, and
-// bodaay/HuggingFaceModelDownloader is an application that fetches whole repositories by filter.
+// No Go library fits. gomlx/go-huggingface needs a newer Go than ours. bodaay/HuggingFaceModelDownloader
+// guards a download with a process id and not with the hub's locks, and keeps a second tree of links.
 package hub
 
 import (

@@ -94,10 +94,11 @@ func (c *Client) fetch(ctx context.Context, f File, progress Progress) error {
 	if err != nil {
 		return err
 	}
-	return c.cache.link(f)
+	// A partial file is left over if another tool has finished the job.
+	return errors.Join(os.RemoveAll(c.cache.partial(f)), c.cache.link(f))
 }
 
-func unusable(err error) bool { return errors.Is(err, os.ErrNotExist) || errors.Is(err, ErrCorrupt) }
+func unusable(err error) bool { return errors.Is(err, os.ErrNotExist) || errors.Is(err, errCorrupt) }
 
 // fetchBlob downloads a blob that is missing or damaged.
 func (c *Client) fetchBlob(ctx context.Context, f File, progress Progress) error {
@@ -109,7 +110,7 @@ func (c *Client) fetchBlob(ctx context.Context, f File, progress Progress) error
 	}
 	resumed := sizeOf(partial) > 0
 	err = c.complete(ctx, f, progress)
-	if errors.Is(err, ErrCorrupt) && resumed { // The fault may lie in what an earlier run left.
+	if errors.Is(err, errCorrupt) && resumed { // The fault may lie in what an earlier run left.
 		err = c.complete(ctx, f, progress)
 	}
 	if err != nil {
@@ -151,7 +152,7 @@ func (c *Client) complete(ctx context.Context, f File, progress Progress) error 
 	if err := partial.Sync(); err != nil {
 		return err
 	}
-	if err = verify(ctx, partial.Name(), f, progress); errors.Is(err, ErrCorrupt) {
+	if err = verify(ctx, partial.Name(), f, progress); errors.Is(err, errCorrupt) {
 		return errors.Join(fmt.Errorf("%w, so the download was discarded: try again", err), partial.Truncate(0))
 	}
 	return err

@@ -9,9 +9,6 @@ import (
 	"time"
 )
 
-// ErrNotFound marks a repository that does not exist. The hub says the same of a private one.
-var ErrNotFound = errors.New("no such repository")
-
 // A transient failure may not recur.
 type transient struct{ error }
 
@@ -38,19 +35,24 @@ func (c *Client) retry(ctx context.Context, attempts int, attempt func() (advanc
 // refusal says what to do about a response that is not a success.
 func (c *Client) refusal(repo string, response *http.Response) error {
 	status, code, message := response.StatusCode, response.Header.Get("X-Error-Code"), response.Header.Get("X-Error-Message")
+	listing := strings.HasPrefix(response.Request.URL.Path, c.address("api/models/").Path)
 	switch {
 	case code == "GatedRepo":
 		return c.gated(repo)
-	case status == http.StatusUnauthorized && c.token != "" && strings.HasPrefix(message, "Invalid credentials"):
+	case status == http.StatusUnauthorized && strings.HasPrefix(message, "Invalid credentials"):
 		return fmt.Errorf("%s rejects your token: put a current one in HF_TOKEN, or run `hf auth login`", c.endpoint.Host)
-	case code == "RepoNotFound", status == http.StatusUnauthorized, status == http.StatusNotFound && code == "" && strings.Contains(response.Request.URL.Path, "/api/"):
-		return fmt.Errorf("%w on %s: check the spelling of %s, or if it is private set HF_TOKEN to a token that can read it", ErrNotFound, c.endpoint.Host, repo)
+	case code == "RepoNotFound", listing && code == "" && (status == http.StatusUnauthorized || status == http.StatusNotFound):
+		// The hub does not tell strangers whether a private repository exists.
+		return fmt.Errorf("%s was not found on %s: check its spelling, or if it is private set HF_TOKEN to a token that can read it", repo, c.endpoint.Host)
 	}
 	err := fmt.Errorf("%s answered %d %s for %s", c.endpoint.Host, status, http.StatusText(status), repo)
 	if message != "" {
 		err = fmt.Errorf("%w: %.200q", err, message)
 	}
-	if status == http.StatusTooManyRequests || status >= http.StatusInternalServerError {
+	switch {
+	case status == http.StatusUnauthorized, status == http.StatusForbidden:
+		return fmt.Errorf("%w; if it is gated, accept its terms at %s and set HF_TOKEN", err, c.address(repo).Redacted())
+	case status == http.StatusTooManyRequests, status >= http.StatusInternalServerError:
 		return transient{fmt.Errorf("%w; try again later", err)}
 	}
 	return err

@@ -29,7 +29,7 @@ func (c Cache) Remove(ctx context.Context, e Entry, progress Progress) (freed in
 
 	ours := c.untouched(e.File)
 	if e.Whole && !ours { // A damaged blob is still ours, and an intact one is another tool's.
-		if err := c.Check(ctx, e, progress); !errors.Is(err, ErrCorrupt) {
+		if err := c.Check(ctx, e, progress); !errors.Is(err, errCorrupt) {
 			return 0, err
 		}
 		ours = true

@@ -11,8 +11,8 @@ import (
 	"os"
 )
 
-// ErrCorrupt marks a file whose content is not what the hub lists.
-var ErrCorrupt = errors.New("its checksum is wrong")
+// errCorrupt marks a file whose content is not what the hub lists.
+var errCorrupt = errors.New("its checksum is wrong")
 
 // An Activity is what is being done about a file.
 type Activity string
@@ -50,7 +50,7 @@ func verify(ctx context.Context, path string, f File, progress Progress) error {
 	}
 	defer content.Close()
 	if sizeOf(path) != f.Bytes {
-		return ErrCorrupt
+		return errCorrupt
 	}
 	sum := sha256.New()
 	if len(f.hash) == hex.EncodedLen(sha1.Size) {
@@ -61,7 +61,7 @@ func verify(ctx context.Context, path string, f File, progress Progress) error {
 		return err
 	}
 	if hex.EncodeToString(sum.Sum(nil)) != f.hash {
-		return ErrCorrupt
+		return errCorrupt
 	}
 	return nil
 }

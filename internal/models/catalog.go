@@ -12,7 +12,7 @@ import (
 )
 
 // AgentWindow is the window, in tokens, that a recommendation leaves room for. A coding agent's
-// instructions and tools alone take over half of it.
+// first request alone takes 8,000 to 19,000.
 const AgentWindow = 32768
 
 // workingBytes allows for compute buffers, recurrent state and the process itself.
@@ -63,21 +63,21 @@ var conversions = strings.Fields(`
 
 func conversionRepo(name string) string { return "unsloth/" + name + "-GGUF" }
 
-// findConversion returns the repository for a family and size. Without a size it takes the one
-// nearest to a number of parameters, as in 9.7B, or else the usual one.
-func findConversion(wanted spelling, parameters string) (repo string, ok bool) {
+// findConversion returns the repository for a family and size, if one is known. Without a size it takes
+// the nearest to a number of parameters, as in 9.7B, or else the usual one. A size such as E4B is not a count.
+func findConversion(wanted spelling, parameters string) string {
 	found := slices.DeleteFunc(slices.Clone(conversions), func(name string) bool {
 		s := spellFile(name)
 		return s.family != wanted.family || wanted.size != "" && s.size != wanted.size
 	})
 	if len(found) == 0 {
-		return "", false
+		return ""
 	}
 	if count := billions(parameters); count > 0 && !strings.HasPrefix(spellFile(found[0]).size, "e") {
 		distance := func(name string) float64 { return math.Abs(billions(spellFile(name).size) - count) }
 		slices.SortStableFunc(found, func(a, b string) int { return cmp.Compare(distance(a), distance(b)) })
 	}
-	return conversionRepo(found[0]), true
+	return conversionRepo(found[0])
 }
 
 // billions reads a size such as 9.7B or 873M, and returns zero for anything else.
@@ -88,8 +88,8 @@ func billions(size string) float64 {
 
 // equivalent says how to get a standard file for a model of Ollama's.
 func equivalent(m Model) string {
-	repo, ok := findConversion(spellOllama(m.Name), m.parameters)
-	if !ok {
+	repo := cmp.Or(m.repo, findConversion(spellOllama(m.Name), m.parameters))
+	if repo == "" {
 		family, _, _ := strings.Cut(path.Base(m.Name), ":")
 		return search(family)
 	}

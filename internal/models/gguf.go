@@ -1,12 +1,15 @@
 package models
 
 import (
+	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"os"
 	"path"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -99,19 +102,21 @@ func group(entries []hub.Entry, locate func(hub.File) string) []Model {
 // assemble makes a model from its files, which are keyed by their part numbers.
 func assemble(name ggufName, files map[int]hub.Entry, locate func(hub.File) string) Model {
 	m := Model{Name: path.Base(name.stem), Path: locate(files[1].File), stem: name.stem}
+	m.Reference = m.Path
 	_, m.quant = splitQuant(name.stem)
-	for part := 1; len(m.entries) < len(files) || m.Flaw == nil && part <= name.parts; part++ {
-		entry, present := files[part]
-		if present {
-			m.entries, m.repo, m.Bytes = append(m.entries, entry), entry.Repo, m.Bytes+entry.Bytes
+	missing := 1
+	for _, part := range slices.Sorted(maps.Keys(files)) {
+		entry := files[part]
+		m.entries, m.repo, m.Bytes = append(m.entries, entry), entry.Repo, m.Bytes+entry.Bytes
+		if part == missing {
+			missing++
 		}
-		switch {
-		case m.Flaw != nil:
-		case !present:
-			m.Flaw = fmt.Errorf("its part %s is missing", name.partName(part))
-		case !entry.Whole:
-			m.Flaw = errUnfinished
+		if !entry.Whole {
+			m.Flaw = errors.New("its download is unfinished")
 		}
+	}
+	if m.Flaw == nil && missing <= name.parts {
+		m.Flaw = fmt.Errorf("its part %s is missing", name.partName(missing))
 	}
 	return m
 }

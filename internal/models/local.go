@@ -2,7 +2,6 @@ package models
 
 import (
 	"cmp"
-	"errors"
 	"os"
 	"path/filepath"
 	"slices"
@@ -11,8 +10,6 @@ import (
 	"tcserve/internal/hub"
 	"tcserve/internal/textfile"
 )
-
-var errUnfinished = errors.New("its download is unfinished")
 
 // Local returns the models on disk: those in the hub's cache, then LM Studio's, then Ollama's.
 func Local() []Model {
@@ -45,7 +42,7 @@ func newest(copies []Model) []Model {
 	for _, m := range copies {
 		if at := slices.IndexFunc(models, m.sameAs); at < 0 {
 			models = append(models, m)
-		} else if models[at].Flaw != nil && m.Flaw == nil {
+		} else if !models[at].sound() && m.sound() {
 			models[at] = m
 		}
 	}
@@ -73,7 +70,7 @@ func lmStudioModels() []Model {
 	for _, repo := range glob(dir, "*/*") {
 		found := inFolder(filepath.Join(dir, repo))
 		for i := range found {
-			found[i].Source, found[i].repo, found[i].Reference = LMStudio, repo, found[i].Path
+			found[i].Source, found[i].repo = LMStudio, repo
 		}
 		if hub.ValidRepo(repo) {
 			found = withReferences(found)
@@ -83,21 +80,20 @@ func lmStudioModels() []Model {
 	return models
 }
 
-// lmStudioFolder looks for its home as LM Studio does: by a pointer, in the old place, in the new one.
+// lmStudioFolder follows LM Studio's pointer to its home, and the setting there. Old versions had
+// their home under .cache.
 func lmStudioFolder() string {
-	home := inHome(".lmstudio")
-	if pointer, err := textfile.Read(inHome(".lmstudio-home-pointer")); err == nil {
-		home = strings.TrimSpace(pointer)
-	} else if _, err := os.Stat(inHome(".cache", "lm-studio")); err == nil {
-		home = inHome(".cache", "lm-studio")
+	pointer, _ := textfile.Read(inHome(".lmstudio-home-pointer"))
+	homes := []string{strings.TrimSpace(pointer), inHome(".lmstudio"), inHome(".cache", "lm-studio")}
+	at := slices.IndexFunc(homes, isFolder)
+	if at < 0 {
+		return ""
 	}
 	var settings struct {
 		Folder string `json:"downloadsFolder"`
 	}
-	if readJSON(filepath.Join(home, "settings.json"), &settings) && settings.Folder != "" {
-		return settings.Folder
-	}
-	return filepath.Join(home, "models")
+	readJSON(filepath.Join(homes[at], "settings.json"), &settings)
+	return cmp.Or(settings.Folder, filepath.Join(homes[at], "models"))
 }
 
 func inHome(path ...string) string {
@@ -107,7 +103,7 @@ func inHome(path ...string) string {
 // Largest returns the largest sound model that can chat and that fits in some bytes of memory.
 func Largest(models []Model, memory int64) (Model, bool) {
 	fitting := filter(models, func(m Model) bool {
-		return m.Flaw == nil && m.Bytes+workingBytes <= memory && !strings.Contains(strings.ToLower(m.Name), "embed")
+		return m.sound() && m.Bytes+workingBytes <= memory && !strings.Contains(strings.ToLower(m.Name), "embed")
 	})
 	if len(fitting) == 0 {
 		return Model{}, false

@@ -3,6 +3,7 @@ package models
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 
 	"tcserve/internal/hub"
@@ -67,27 +68,30 @@ func Remove(ctx context.Context, reference string, progress hub.Progress) (freed
 	return freed, nil
 }
 
-// toRemove returns the one fetched model that a reference means. Unlike loading, it assumes no quant,
-// and it refuses a name that fits another program's model better.
+// toRemove returns the one fetched model that a reference means. Unlike loading, it guesses neither
+// a quant nor a size.
 func toRemove(fetched []Model, reference string) (Model, error) {
 	found := find(Local(), reference)
-	if wanted, err := parseRemote(reference); err == nil && wanted.selector == "" && len(filter(fetched, wanted.holds)) > 0 {
-		found = filter(fetched, wanted.holds)
+	if wanted, err := parseRemote(reference); err != nil {
+		found = filter(found, func(m Model) bool { return m.isNamed(reference) })
+	} else if held := filter(fetched, wanted.holds); wanted.selector == "" && len(held) > 0 {
+		found = held
 	}
 	switch {
 	case len(found) == 0:
-		return Model{}, fmt.Errorf("%s is not among the models that `tcserve list` shows as downloaded by tcserve", reference)
+		return Model{}, fmt.Errorf("tcserve has no download named %s: give a name that `tcserve list` shows", reference)
 	case len(found) > 1:
 		return Model{}, ambiguous(reference, found)
 	}
 	m := found[0]
-	if len(filter(fetched, m.sameAs)) > 0 && m.Source != Ollama {
+	advice := "use `hf cache rm`"
+	switch {
+	case m.Source == Ollama:
+		advice = "run: ollama rm " + Quote(m.Name)
+	case m.Source == LMStudio:
+		advice = "delete it in LM Studio"
+	case slices.ContainsFunc(fetched, m.sameAs):
 		return m, nil
 	}
-	advice := map[Source]string{
-		Ollama:      "run: ollama rm " + Quote(m.Name),
-		LMStudio:    "delete it in LM Studio",
-		HuggingFace: "use `hf cache rm`",
-	}
-	return Model{}, fmt.Errorf("tcserve did not download %s, so it leaves it alone: %s", reference, advice[m.Source])
+	return Model{}, fmt.Errorf("tcserve did not download %s, so it leaves it alone: %s", reference, advice)
 }

@@ -47,19 +47,23 @@ type Model struct {
 // Answers reports whether the model name in a request means this model. In any case of letters,
 // that is its name with or without .gguf or the quant, its reference, or Ollama's spelling of it.
 func (m Model) Answers(name string) bool {
-	if name == "" {
-		return false
-	}
-	names := []string{m.Name, m.Name + extension, m.Reference, m.Path, filepath.Base(m.Path), withoutQuant(m.Name)}
-	bare := strings.TrimSuffix(strings.ToLower(name), ":"+latest)
-	if slices.ContainsFunc(names, func(own string) bool { return strings.EqualFold(own, name) || strings.EqualFold(own, bare) }) {
+	if m.isNamed(name) {
 		return true
 	}
-	if wanted, err := parseRemote(name); err == nil && m.repo != "" {
-		return wanted.holds(m) && len(matching([]Model{m}, wanted.selector)) == 1
+	if wanted, err := parseRemote(name); err == nil && wanted.holds(m) {
+		return len(matching([]Model{m}, wanted.selector)) == 1
 	}
 	return m.spelling().covers(name)
 }
+
+// isNamed is [Model.Answers] for the names that leave no room for a guess.
+func (m Model) isNamed(name string) bool {
+	bare := strings.TrimSuffix(strings.ToLower(name), ":"+latest)
+	names := []string{m.Name, m.Name + extension, withoutQuant(m.Name), m.Reference, m.Path, filepath.Base(m.Path)}
+	return bare != "" && slices.ContainsFunc(names, func(own string) bool { return strings.EqualFold(own, name) || strings.EqualFold(own, bare) })
+}
+
+func (m Model) sound() bool { return m.Flaw == nil }
 
 // Explain adds what to do about the error from loading a model, if that model is Ollama's.
 func (m Model) Explain(loadError error) error {

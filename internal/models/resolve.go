@@ -4,12 +4,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"path"
 	"slices"
 	"strings"
-	"syscall"
 
 	"tcserve/internal/hub"
 )
@@ -18,37 +16,47 @@ import (
 // one on Hugging Face, which it downloads.
 func Resolve(ctx context.Context, reference string, progress hub.Progress) (Model, error) {
 	m, err := resolve(ctx, reference, progress)
-	if err == nil && m.Flaw != nil {
-		err = fmt.Errorf("%s cannot be loaded: %w", reference, m.Flaw)
-		if m.Source == Ollama {
-			err = fmt.Errorf("%w; %s", err, equivalent(m))
-		}
-	}
-	if err != nil {
+	switch {
+	case err != nil:
 		return Model{}, err
+	case m.Flaw == nil:
+		m.Reference = reference
+		return m, nil
 	}
-	m.Reference = reference
-	return m, nil
+	err = fmt.Errorf("%s cannot be loaded: %w", reference, m.Flaw)
+	switch {
+	case m.Source == Ollama:
+		err = fmt.Errorf("%w; %s", err, equivalent(m))
+	case m.repo != "":
+		err = fmt.Errorf("%w; run: tcserve pull %s", err, Quote(m.Reference))
+	}
+	return Model{}, err
 }
 
 func resolve(ctx context.Context, reference string, progress hub.Progress) (Model, error) {
 	if reference == "" {
 		return Model{}, errors.New("the model's name is empty")
 	}
-	if m, err := resolvePath(reference); !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, syscall.ENOTDIR) {
-		return m, err
+	if rest, ok := strings.CutPrefix(reference, "~/"); ok { // No shell expands this in --model=~/x, or in a variable.
+		reference = inHome(rest)
 	}
-	local := Local()
-	found := find(filter(local, func(m Model) bool { return m.Flaw == nil }), reference)
-	if len(found) > 1 {
-		return Model{}, ambiguous(reference, found)
+	found := atPath(reference)
+	if len(found) == 0 {
+		found = find(filter(Local(), Model.sound), reference)
 	}
-	if len(found) == 1 {
+	switch len(found) {
+	case 0:
+		return resolveAbsent(ctx, reference, progress)
+	case 1:
 		return found[0], found[0].check(ctx, progress)
 	}
+	return Model{}, ambiguous(reference, found)
+}
 
+// resolveAbsent downloads a model that is not whole on disk, or says why it will not.
+func resolveAbsent(ctx context.Context, reference string, progress hub.Progress) (Model, error) {
 	wanted, err := parseRemote(reference)
-	flawed := find(local, reference)
+	flawed := find(Local(), reference)
 	switch {
 	case len(flawed) > 0 && (err != nil || flawed[0].repo == ""):
 		return flawed[0], nil
@@ -64,33 +72,23 @@ func resolve(ctx context.Context, reference string, progress hub.Progress) (Mode
 	return m, err
 }
 
-// resolvePath returns the model in a file, or the only one in a folder.
-func resolvePath(file string) (Model, error) {
-	if rest, ok := strings.CutPrefix(file, "~/"); ok { // No shell expands this in --model=~/x, or in a variable.
-		file = inHome(rest)
+// atPath returns the model in a file, or those in a folder.
+func atPath(path string) []Model {
+	info, err := os.Stat(path)
+	switch {
+	case err != nil:
+		return nil
+	case info.IsDir():
+		return inFolder(path)
 	}
-	info, err := os.Stat(file)
-	if err != nil {
-		return Model{}, err
-	}
-	if !info.IsDir() {
-		return asOllamas(openFile(file)), nil
-	}
-	found := inFolder(file)
-	switch len(found) {
-	case 0:
-		return Model{}, fs.ErrNotExist
-	case 1:
-		return found[0], nil
-	}
-	return Model{}, fmt.Errorf("%s is a folder: name one of %s", file, list(found, func(m Model) string { return m.Path }))
+	return []Model{asOllamas(openFile(path))}
 }
 
 // asOllamas returns what Ollama knows about a file, if it is one of its blobs.
 func asOllamas(m Model) Model {
 	if digestPattern.MatchString(m.Name) {
 		for _, known := range ollamaModels() {
-			if path.Base(known.Path) == m.Name && known.Flaw == nil {
+			if path.Base(known.Path) == m.Name && known.sound() {
 				known.Path = m.Path
 				return known
 			}
@@ -102,10 +100,11 @@ func asOllamas(m Model) Model {
 // find returns the models that a reference fits best.
 func find(models []Model, reference string) []Model {
 	if wanted, err := parseRemote(reference); err == nil {
-		held := filter(models, wanted.holds)
-		if found := matching(held, wanted.selector); len(found) > 0 {
-			// Two programs may each have a copy.
-			return filter(found, func(m Model) bool { return (m.Source == Ollama) == (found[0].Source == Ollama) })
+		for _, store := range [][]Source{{Tcserve, HuggingFace}, {LMStudio}, {Ollama}} { // Each may have a copy.
+			held := filter(models, func(m Model) bool { return wanted.holds(m) && slices.Contains(store, m.Source) })
+			if found := matching(held, wanted.selector); len(found) > 0 {
+				return found
+			}
 		}
 	}
 	for _, fits := range []func(Model) bool{
@@ -144,7 +143,8 @@ func unknown(reference string, wanted remote, refusal error) error {
 	case isFolder(reference):
 		return fmt.Errorf("%s is a folder with no GGUF model in it", reference)
 	case strings.Contains(reference, "/") || strings.HasSuffix(strings.ToLower(reference), extension):
-		return fmt.Errorf("%s: no such file; a model on Hugging Face is written org/repo[:quant]", reference)
+		_, err := os.Stat(reference)
+		return fmt.Errorf("%s: %w; a model on Hugging Face is written org/repo[:quant]", reference, errors.Unwrap(err))
 	}
 	return fmt.Errorf("%s is not a file, or a model that `tcserve list` shows; %s", reference, equivalent(Model{Name: reference}))
 }

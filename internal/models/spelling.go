@@ -8,8 +8,9 @@ import (
 
 var (
 	sizePattern = regexp.MustCompile(`^(e|\d+x)?\d+(\.\d+)?[bmt]$`)
-	// Ollama leaves these out of a family's name: a publisher, and the words of a variant or format.
-	ornaments  = regexp.MustCompile(`^[a-z][a-z0-9-]*_|^meta-|-(distill|instruct|it|chat|gguf)(-.*)?$`)
+	// Ollama leaves these out of a family's name.
+	publisher  = regexp.MustCompile(`^([a-z][a-z0-9-]*_)?(meta-)?`)
+	variant    = regexp.MustCompile(`-(distill|instruct|it|chat)(-.*)?$`)
 	separators = strings.NewReplacer("-", "", "_", "", " ", "")
 )
 
@@ -49,13 +50,12 @@ func spellOllama(name string) spelling {
 
 // spellFile reads a name such as Qwen3.5-27B-Q4_K_M, whose family ends where its size or quant starts.
 func spellFile(name string) spelling {
-	name = strings.ToLower(name)
-	words := strings.Split(withoutQuant(name), "-")
-	s := spellOllama(":" + strings.Join(words, "-") + "-" + name)
-	if at := slices.Index(words, s.size); at > 0 {
-		words = words[:at]
+	family := strings.ToLower(withoutQuant(name))
+	s := spellOllama(":" + family + "-" + name)
+	if before, _, sized := strings.Cut(family+"-", "-"+s.size+"-"); sized && s.size != "" {
+		family = publisher.ReplaceAllString(before, "")
 	}
-	s.family = separators.Replace(ornaments.ReplaceAllString(strings.Join(words, "-"), ""))
+	s.family = separators.Replace(variant.ReplaceAllString(family, ""))
 	return s
 }
 

@@ -1,51 +1,49 @@
 package testmodel
 
 import (
-	"cmp"
+	"context"
 	"fmt"
-	"io"
-	"net/http"
 	"os"
-	"strings"
 
 	"github.com/go-json-experiment/json"
+
+	"tcserve/internal/hub"
 )
 
-// download opens one of a SmolLM2 model's files. A connection that ends early is an error on reading.
-func download(model Shape, file string) (io.ReadCloser, error) {
-	hub := strings.TrimSuffix(cmp.Or(os.Getenv("HF_ENDPOINT"), "https://huggingface.co"), "/")
-	url := fmt.Sprintf("%s/HuggingFaceTB/%s/resolve/main/%s", hub, model, file)
-	response, err := http.Get(url)
+// download opens one of a SmolLM model's files in the hub's cache, and fetches it if it is not there.
+func download(model Shape, name string) (*os.File, error) {
+	ctx, cache, repo := context.Background(), hub.DefaultCache(), "HuggingFaceTB/"+string(model)
+	quiet := func(hub.Activity, hub.File, int64) {}
+	for _, entry := range cache.Entries() {
+		if entry.Repo == repo && entry.Name == name && entry.Whole && cache.Check(ctx, entry, quiet) == nil {
+			return os.Open(cache.Path(entry.File))
+		}
+	}
+	client, err := hub.NewClient()
 	if err != nil {
 		return nil, err
 	}
-	if response.StatusCode != http.StatusOK {
-		response.Body.Close()
-		return nil, fmt.Errorf("%s: %s", url, response.Status)
+	files, err := client.List(ctx, repo)
+	if err != nil {
+		return nil, err
 	}
-	return response.Body, nil
+	for _, file := range files {
+		if file.Name == name {
+			if err := client.Download(ctx, []hub.File{file}, quiet); err != nil {
+				return nil, err
+			}
+			return os.Open(cache.Path(file))
+		}
+	}
+	return nil, fmt.Errorf("%s has no %s", repo, name)
 }
 
-// downloadJSON decodes one of a model's files into v, by way of the cache.
-func downloadJSON(model Shape, file string, v any) error {
-	path, err := cached(string(model)+"/"+file, func(w io.Writer) error {
-		body, err := download(model, file)
-		if err != nil {
-			return err
-		}
-		defer body.Close()
-		// Decoding checks that what the cache keeps is whole, and is not a proxy's error page.
-		if err := json.UnmarshalRead(io.TeeReader(body, w), &struct{}{}); err != nil {
-			return fmt.Errorf("downloading %s: %w", file, err)
-		}
-		return nil
-	})
+// downloadJSON decodes one of a model's files into v.
+func downloadJSON(model Shape, name string, v any) error {
+	file, err := download(model, name)
 	if err != nil {
 		return err
 	}
-	text, err := os.ReadFile(path)
-	if err != nil {
-		return err
-	}
-	return json.Unmarshal(text, v)
+	defer file.Close()
+	return json.UnmarshalRead(file, v)
 }

@@ -142,7 +142,7 @@ func readSafetensors(r io.Reader, config llamaConfig) ([]tensor, error) {
 			raw := make([]byte, 2*t.columns)
 			for row := range t.rows {
 				if _, err := io.ReadFull(r, raw); err != nil {
-					return fmt.Errorf("the download broke off: %w", err)
+					return err
 				}
 				if rotated {
 					row = interleave(row, config.Width/config.Heads)

@@ -3,17 +3,15 @@ package testmodel
 import (
 	"bytes"
 	"errors"
-	"fmt"
 	"io"
-	"net/http"
-	"net/http/httptest"
 	"os"
-	"path"
 	"slices"
-	"strconv"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"testing"
+
+	"tcserve/internal/hub/hubtest"
 )
 
 func emptyCache(t *testing.T) {
@@ -62,9 +60,9 @@ func TestConcurrentCallersWriteOnce(t *testing.T) {
 	}
 }
 
-func TestBrokenDownloadIsNeverUsed(t *testing.T) {
+func TestCorruptDownloadIsNeverUsed(t *testing.T) {
 	index := `{"model.norm.weight": {"dtype": "BF16", "shape": [2], "data_offsets": [0, 4]}}`
-	files := map[string]string{
+	files := hubtest.Files{
 		"config.json":           `{}`,
 		"tokenizer_config.json": `{"bos_token": "a", "eos_token": "a"}`,
 		"tokenizer.json":        `{"model": {"vocab": {"a": 0}}}`,
@@ -72,27 +70,18 @@ func TestBrokenDownloadIsNeverUsed(t *testing.T) {
 	}
 	for broken := range files {
 		t.Run(broken, func(t *testing.T) {
-			var mended atomic.Bool
-			hub := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-				text := files[path.Base(r.URL.Path)]
-				w.Header().Set("Content-Length", strconv.Itoa(len(text)))
-				if path.Base(r.URL.Path) == broken && !mended.Load() {
-					text = text[:len(text)-1]
-				}
-				fmt.Fprint(w, text)
-			}))
-			defer hub.Close()
-			emptyCache(t)
-			t.Setenv("HF_ENDPOINT", hub.URL)
-
-			if _, err := Make(Spec{Shape: SmolLM135M}); !errors.Is(err, io.ErrUnexpectedEOF) {
+			hub := hubtest.Start(t)
+			hub.Publish("HuggingFaceTB/"+string(SmolLM135M), files)
+			hub.Intercept(broken, hubtest.Corrupt)
+			if _, err := Make(Spec{Shape: SmolLM135M}); err == nil || !strings.Contains(err.Error(), broken+": its checksum is wrong") {
 				t.Fatalf("got %v", err)
 			}
-			mended.Store(true)
 			model, err := os.ReadFile(Path(t, Spec{Shape: SmolLM135M}))
 			if want := padded(appendFloat(appendFloat(nil, 1), 2)); !bytes.HasSuffix(model, want) {
 				t.Errorf("the model does not end with its weights: % x, %v", model, err)
 			}
+			hub.Close()
+			Path(t, Spec{Shape: SmolLM135M, Template: "Another model from the same files needs no network."})
 		})
 	}
 }
