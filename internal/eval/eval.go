@@ -1,0 +1,185 @@
+// Package eval puts the same cases to models in several ways, and keeps the transcripts, so that a
+// run can be resumed and judged again without a model.
+//
+// Its sub-packages read cases (suite, bfcl), run one (trial), find where it failed (judge) and
+// present the findings (report).
+package eval
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"sync"
+
+	"golang.org/x/sync/errgroup"
+
+	"tcserve/internal/agent/connect"
+	"tcserve/internal/agent/llm"
+	"tcserve/internal/eval/suite"
+	"tcserve/internal/eval/trial"
+)
+
+// An Experiment is every case, in every variant, on every target.
+type Experiment struct {
+	Cases    []suite.Case
+	Variants []trial.Variant
+	// Targets are used one after another, so only one model need be in memory.
+	Targets  []connect.Options
+	Settings trial.Settings
+	// Jobs is how many requests may be under way at once.
+	Jobs int
+}
+
+// A Run is one variant on one target.
+type Run struct {
+	URL     string // Empty unless the target names one.
+	Server  trial.Server
+	Variant trial.Variant
+	// Transcripts has one for each case, unless the variant has a [trial.Variant.Refusal].
+	Transcripts []trial.Transcript
+}
+
+// A Progress is told how many of a model's trials are done: before the first that is run, and after each.
+type Progress func(model string, done, total int)
+
+// ID is the same for experiments that consist of the same trials.
+func (e *Experiment) ID() string {
+	var parts []any
+	for _, c := range e.Cases {
+		parts = append(parts, c.Question)
+	}
+	for _, target := range e.Targets {
+		parts = append(parts, e.setup(target))
+	}
+	return digest(parts, e.Variants)
+}
+
+func (e *Experiment) setup(target connect.Options) string {
+	return digest(target.URL, target.Model, target.ServerFlags, e.Settings.Temperature, e.Settings.MaxTokens)
+}
+
+// Run carries out the trials that the journal lacks.
+func (e *Experiment) Run(ctx context.Context, journal *Journal, progress Progress) (runs []Run, err error) {
+	for _, target := range e.Targets {
+		s := &session{Experiment: e, journal: journal, progress: progress, setup: e.setup(target)}
+		if target.Model == "" || !s.recall() { // Without a name, only the server knows which model is meant.
+			if err := s.run(ctx, target); err != nil {
+				return nil, err
+			}
+		}
+		for _, v := range e.Variants {
+			run := Run{URL: target.URL, Server: s.server, Variant: v}
+			if v.Refusal(s.server) == "" {
+				for _, c := range e.Cases {
+					run.Transcripts = append(run.Transcripts, journal.transcripts[s.key(c, v)])
+				}
+			}
+			runs = append(runs, run)
+		}
+	}
+	return runs, nil
+}
+
+// A session is the work on one target.
+type session struct {
+	*Experiment
+	setup    string
+	server   trial.Server
+	progress Progress
+
+	mu          sync.Mutex
+	journal     *Journal
+	done, total int
+}
+
+// A job is the trials of one case that can share requests.
+type job struct {
+	suite.Case
+	variants []trial.Variant
+}
+
+func (s *session) key(c suite.Case, v trial.Variant) key {
+	return key{Case: c.ID, Question: digest(c.Question), Setup: s.setup, Server: s.server, Variant: v}
+}
+
+// recall reports whether the journal has all of the target's trials, so that no server is needed.
+func (s *session) recall() bool {
+	for k := range s.journal.transcripts {
+		if k.Setup == s.setup {
+			s.server = k.Server
+			return len(s.plan()) == 0
+		}
+	}
+	return false
+}
+
+// plan returns the jobs that are left. A case's jobs are neighbours, so that the server's cache serves
+// all but the first, and they take turns at being first, so that their times can be compared.
+func (s *session) plan() (jobs []job) {
+	s.done, s.total = 0, 0
+	for n, c := range s.Cases {
+		var own []job
+		for _, v := range s.Variants {
+			if v.Refusal(s.server) != "" {
+				continue
+			}
+			s.total++
+			if _, ok := s.journal.transcripts[s.key(c, v)]; ok {
+				s.done++
+			} else if i := slices.IndexFunc(own, func(j job) bool { return j.variants[0].Unguarded(s.server) == v.Unguarded(s.server) }); i >= 0 {
+				own[i].variants = append(own[i].variants, v)
+			} else {
+				own = append(own, job{c, []trial.Variant{v}})
+			}
+		}
+		for i := range own {
+			jobs = append(jobs, own[(n+i)%len(own)])
+		}
+	}
+	return jobs
+}
+
+func (s *session) run(ctx context.Context, target connect.Options) error {
+	connection, err := connect.Open(ctx, target)
+	if err != nil {
+		return err
+	}
+	defer connection.Close()
+	s.server = trial.Server{Model: connection.Model.Name, TCServe: connection.Model.Owner == "tcserve"}
+	jobs := s.plan()
+	s.progress(s.server.Model, s.done, s.total)
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(s.Jobs)
+	for _, j := range jobs {
+		group.Go(func() error { return s.work(ctx, connection.Client, j) })
+	}
+	return group.Wait()
+}
+
+func (s *session) work(ctx context.Context, client *llm.Client, j job) error {
+	sender := trial.NewSender(client, s.server.Model, j.variants[0].Unguarded(s.server), s.Settings)
+	for _, v := range j.variants {
+		transcript, failure := trial.Run(ctx, j.Question, v, sender)
+		if ctx.Err() != nil {
+			return context.Cause(ctx)
+		}
+		if errors.Is(failure, llm.ErrUnreachable) {
+			if _, err := connect.Models(ctx, client); err != nil {
+				return fmt.Errorf("the server has gone: %w", err)
+			}
+		}
+		if err := s.record(record{s.key(j.Case, v), transcript}); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (s *session) record(r record) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.done++
+	s.progress(s.server.Model, s.done, s.total)
+	return s.journal.add(r)
+}

@@ -1,0 +1,95 @@
+package eval
+
+import (
+	"bytes"
+	"crypto/sha256"
+	"fmt"
+	"io"
+	"os"
+	"syscall"
+
+	"github.com/go-json-experiment/json"
+
+	"tcserve/chat"
+	"tcserve/internal/eval/suite"
+	"tcserve/internal/eval/trial"
+)
+
+// A key says which trial a transcript is of. Expected calls and answers are no part of it, so
+// correcting them costs no new trial.
+type key struct {
+	Case     string        `json:"case"`
+	Question string        `json:"question"` // A digest.
+	Setup    string        `json:"setup"`    // A digest of the target and the settings.
+	Server   trial.Server  `json:"server"`
+	Variant  trial.Variant `json:"variant"`
+}
+
+type record struct {
+	Key        key              `json:"trial"`
+	Transcript trial.Transcript `json:"transcript"`
+}
+
+// recordStart is how every line of a journal begins.
+const recordStart = `{"trial":`
+
+func digest(values ...any) string {
+	text, _ := json.Marshal(values, chat.Lenient) // They are all plain data.
+	return fmt.Sprintf("%.8x", sha256.Sum256(text))
+}
+
+// A Journal is a file of transcripts, one on each line, that only grows.
+type Journal struct {
+	file        *os.File
+	transcripts map[key]trial.Transcript
+}
+
+// OpenJournal creates the file if need be, and keeps other runs out of it. Trials that ended in a
+// server error are forgotten, so that they are tried again.
+func OpenJournal(path string) (*Journal, error) {
+	file, err := os.OpenFile(path, os.O_RDWR|os.O_CREATE|os.O_APPEND, 0o600)
+	if err != nil {
+		return nil, err
+	}
+	j := &Journal{file: file, transcripts: map[key]trial.Transcript{}}
+	if err := j.load(); err != nil {
+		file.Close()
+		return nil, err
+	}
+	return j, nil
+}
+
+func (j *Journal) load() error {
+	if err := syscall.Flock(int(j.file.Fd()), syscall.LOCK_EX|syscall.LOCK_NB); err != nil {
+		return fmt.Errorf("another run is using %s: %w", j.file.Name(), err)
+	}
+	text, err := io.ReadAll(j.file)
+	if err != nil {
+		return err
+	}
+	if n := min(len(text), len(recordStart)); string(text[:n]) != recordStart[:n] {
+		return fmt.Errorf("%s holds something other than results", j.file.Name())
+	}
+	whole := text[:bytes.LastIndexByte(text, '\n')+1] // A crash may have left part of a line.
+	if err := suite.EachLine(j.file.Name(), string(whole), func(_ int, r record) error {
+		if r.Transcript.ServerError == "" {
+			j.transcripts[r.Key] = r.Transcript
+		}
+		return nil
+	}); err != nil {
+		return err
+	}
+	return j.file.Truncate(int64(len(whole)))
+}
+
+func (j *Journal) add(r record) error {
+	j.transcripts[r.Key] = r.Transcript
+	line, err := json.Marshal(r, chat.Lenient)
+	if err == nil {
+		_, err = j.file.Write(append(line, '\n'))
+	}
+	return err
+}
+
+// Close releases the file.
+func (j *Journal) Close() error { return j.file.Close() }
