@@ -57,6 +57,8 @@ type Usage struct {
 // Work says how a reply was computed. Operators see it, and clients do not.
 type Work struct {
 	Queued         time.Duration // Spent waiting for a slot.
+	Reading        time.Duration // From then until the first token.
+	Writing        time.Duration // From then until the end.
 	Forced         int           // Tokens that the grammar left no choice about.
 	Drafted        int           // Tokens that were guessed from earlier text.
 	DraftsAccepted int           // The part of Drafted that the model then chose.

@@ -10,13 +10,16 @@ import (
 // device is a llama.cpp context as the scheduler wants it.
 type device struct{ *llama.Context }
 
-func (m *Model) openDevice(window, slots, threads int) (scheduler.Device, error) {
+func (m *Model) openDevice(o Options, plan MemoryPlan) (scheduler.Device, error) {
 	ctx, err := m.llama.NewContext(llama.ContextOptions{
-		Cells: window + scheduler.SpareCells, Sequences: slots + 1,
-		Batch: scheduler.Batch, Outputs: scheduler.Outputs(slots), Threads: threads,
+		Cells: plan.Window + scheduler.SpareCells, Sequences: o.Slots + 1,
+		Batch: plan.Batch, Outputs: scheduler.Outputs(o.Slots), Threads: o.Threads, Attention: o.Attention,
 	})
 	if err != nil {
 		return nil, err
+	}
+	if o.Intercept != nil {
+		return o.Intercept(device{ctx}, m), nil
 	}
 	return device{ctx}, nil
 }

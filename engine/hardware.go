@@ -7,6 +7,7 @@ import (
 	"math"
 	"os"
 	"runtime"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -15,31 +16,68 @@ import (
 	"tcserve/llama"
 )
 
-// hardware is what the model will run on.
-type hardware struct {
-	backend string
-	ram     int64
-	gpu     int64 // The memory that the GPU may use, or 0 when the model runs on the CPU.
-	unified bool  // Whether that memory is part of ram.
+// A sixth of RAM is left to everything else, but at least systemBytes where that is under a third.
+const systemShare, systemBytes = 6, 2 * gib
+
+// Hardware is what models run on.
+type Hardware struct {
+	Backend string
+	Spare   int64 // The memory that tcserve may fill, on all devices together.
+
+	gpuLayers int
+	workers   []string
+	ram       int64
+	gpu       int64 // What the devices that hold the model have, or 0 when the CPU holds some of it.
 }
 
-func findHardware(gpuLayers int) (hardware, error) {
-	cpu, ok := llama.CPU()
-	if !ok {
-		return hardware{}, errors.New("llama.cpp's backends are not where they were when tcserve was built; run `make build` again")
-	}
-	h := hardware{backend: fmt.Sprintf("CPU (%s)", strings.Join(cpu.Features, " ")), ram: min(cpu.Memory, containerMemory())}
-	if gpu, ok := llama.GPU(); ok && gpuLayers != 0 {
-		name := strings.Replace(gpu.Backend, "MTL", "Metal", 1)
-		h.unified = gpu.Integrated || name == "Metal"
-		h.backend = fmt.Sprintf("%s (%s)", name, gpu.Description)
-		// With only some layers there, the GPU's memory does not bound the whole.
-		if gpuLayers < 0 {
-			h.gpu = gpu.Memory
+// FindHardware connects to the RPC workers, if any, and describes all that a model will be spread
+// over. A negative number of layers puts all of them on the GPU.
+func FindHardware(gpuLayers int, workers []string) (Hardware, error) {
+	for _, address := range workers {
+		if err := addWorker(address); err != nil {
+			return Hardware{}, err
 		}
 	}
+	devices, err := llama.Devices()
+	if err != nil {
+		return Hardware{}, err
+	}
+	h, err := describeHardware(devices, gpuLayers, containerMemory())
+	h.workers = workers
+	return h, err
+}
+
+func describeHardware(devices []llama.Device, gpuLayers int, limit int64) (Hardware, error) {
+	find := func(kind llama.DeviceKind) int {
+		return slices.IndexFunc(devices, func(d llama.Device) bool { return d.Kind == kind })
+	}
+	if find(llama.CPU) < 0 {
+		return Hardware{}, errors.New("llama.cpp's backends are not where they were when tcserve was built; build or install it again")
+	}
+	cpu := devices[find(llama.CPU)]
+	h := Hardware{gpuLayers: gpuLayers, ram: min(cpu.Memory, limit)}
+	h.Spare = min(cpu.Memory-max(cpu.Memory/systemShare, min(systemBytes, cpu.Memory/3)), limit)
+
+	var names []string
+	for _, d := range devices {
+		// llama.cpp passes over an integrated GPU when there is a discrete one.
+		if gpuLayers == 0 || d.Kind == llama.CPU || d.Kind == llama.IntegratedGPU && find(llama.DiscreteGPU) >= 0 {
+			continue
+		}
+		names = append(names, fmt.Sprintf("%s (%s)", d.Backend, d.Description))
+		if d.Kind != llama.IntegratedGPU {
+			h.Spare += d.Memory
+		}
+		if gpuLayers < 0 {
+			h.gpu += d.Memory
+		}
+	}
+	h.Backend = cmp.Or(strings.Join(names, ", "), fmt.Sprintf("CPU (%s)", strings.Join(cpu.Features, " ")))
 	return h, nil
 }
+
+// ForModel returns the most that a model's weights and context may take.
+func (h Hardware) ForModel() int64 { return min(h.Spare, cmp.Or(h.gpu, h.Spare)) }
 
 // containerMemory returns the limit of the control group that the process sees, if there is one.
 func containerMemory() int64 {

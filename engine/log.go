@@ -15,15 +15,15 @@ import (
 var finishNames = map[chat.Finish]string{chat.FinishStop: "stop", chat.FinishCalls: "calls", chat.FinishLength: "length"}
 
 // logTurn writes a request's one line, which holds numbers and never its text.
-func logTurn(t *turn.Turn, r scheduler.Report, done chat.Event, forced int, err error) {
+func logTurn(model string, t *turn.Turn, r scheduler.Report, done chat.Event, err error) {
 	level, outcome := slog.LevelInfo, finishNames[done.Finish]
 	if errors.Is(err, context.Canceled) {
 		outcome = "cancelled"
 	} else if err != nil {
 		level, outcome = slog.LevelWarn, "failed"
 	}
-	fields := []any{"outcome", outcome, "prompt", len(t.Prompt), "cached", r.Cached, "reply", done.Usage.Completion}
-	if forced > 0 {
+	fields := []any{"model", model, "outcome", outcome, "prompt", len(t.Prompt), "cached", r.Cached, "reply", done.Usage.Completion}
+	if forced := done.Work.Forced; forced > 0 {
 		fields = append(fields, "forced", forced)
 	}
 	if r.Drafted > 0 {

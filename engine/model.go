@@ -1,6 +1,8 @@
 package engine
 
 import (
+	"cmp"
+	"errors"
 	"fmt"
 	"io"
 	"io/fs"
@@ -22,6 +24,8 @@ import (
 // ModelOptions say which model to read, and what to override in it.
 type ModelOptions struct {
 	Path            string
+	Name            string // What clients call it.
+	Bytes           int64  // Of all its files.
 	Template        string // Jinja source that replaces the model's own.
 	CallFormat      string // Replaces the detected one.
 	ReasoningBudget int
@@ -32,7 +36,6 @@ type Model struct {
 	Vocab *vocab.Vocab
 
 	options  ModelOptions
-	name     string
 	identity string // Changes when the file does.
 	sampling sampler.Settings
 
@@ -60,7 +63,6 @@ func loadModel(o ModelOptions, load llama.ModelOptions) (*Model, error) {
 	}
 	return &Model{
 		Vocab: NewVocab(loaded), llama: loaded, options: o, sampling: recommendedSampling(loaded),
-		name:     strings.TrimSuffix(file.Name(), ".gguf"),
 		identity: fmt.Sprintln(path, file.Size(), file.ModTime().UnixNano()),
 	}, nil
 }
@@ -114,16 +116,16 @@ func NewVocab(m *llama.Model) *vocab.Vocab {
 	return vocab.New(pieces, kinds)
 }
 
-// Tokenize implements [vocab.Tokenizer].
+// Tokenize implements [vocab.Tokenizer]. A failure is a panic, for [chat.Contain].
 func (m *Model) Tokenize(text string, control bool) []vocab.Token {
 	m.open.RLock()
 	defer m.open.RUnlock()
 	if m.closed {
-		panic(tokenizerFault{errShuttingDown})
+		panic(errShuttingDown)
 	}
 	tokens, err := m.llama.Tokenize(text, control)
 	if err != nil {
-		panic(tokenizerFault{chat.Invalidf("messages", "%v", err)})
+		panic(chat.Invalidf("messages", "%v", err))
 	}
 	return tokens
 }
@@ -138,6 +140,34 @@ func OpenPlanner(o ModelOptions) (*turn.Planner, error) {
 	return m.newPlanner(math.MaxInt32)
 }
 
+// Describe reads what can be known of a model without its weights, and checks its template. The
+// window is the most that a load may choose.
+func Describe(o Options) (chat.Model, error) {
+	m, err := loadModel(o.ModelOptions, llama.ModelOptions{VocabOnly: true})
+	if err != nil {
+		return chat.Model{}, err
+	}
+	defer m.close()
+	window := cmp.Or(o.Window, largestWindow)
+	if trained, err := strconv.Atoi(m.llama.Metadata(m.architecture() + ".context_length")); err == nil {
+		window = min(window, trained)
+	}
+	planner, err := m.newPlanner(window)
+	if err != nil {
+		return chat.Model{}, fmt.Errorf("%s: %w", o.Path, err)
+	}
+	return m.listing(window, planner), nil
+}
+
+func (m *Model) listing(window int, planner *turn.Planner) chat.Model {
+	return chat.Model{
+		Name: m.options.Name, Bytes: m.options.Bytes, Window: window,
+		Architecture: m.architecture(), Thinks: planner.Describe().Thinking != "",
+	}
+}
+
+func (m *Model) architecture() string { return m.llama.Metadata("general.architecture") }
+
 func (m *Model) newPlanner(window int) (*turn.Planner, error) {
 	bos, addBOS := m.llama.BOS()
 	config := turn.Config{
@@ -150,7 +180,7 @@ func (m *Model) newPlanner(window int) (*turn.Planner, error) {
 		config.ToolTemplate = m.llama.Metadata("tokenizer.chat_template.tool_use")
 	}
 	if config.Template == "" {
-		return nil, fmt.Errorf("%s has no chat template; give one with --chat-template-file", m.name)
+		return nil, errors.New("the model has no chat template; give one with --chat-template-file")
 	}
 	return contained(func() (*turn.Planner, error) { return turn.NewPlanner(config) })
 }

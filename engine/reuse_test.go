@@ -202,7 +202,7 @@ func TestALongPrefillDoesNotFreezeAStream(t *testing.T) {
 	<-streaming
 	r.ask(text(2, 3000), end)
 	wg.Wait()
-	if together < 3000/scheduler.Batch {
+	if together < 3000/fullBatch {
 		t.Errorf("the stream got a token in only %d of the prefill's passes", together)
 	}
 }

@@ -70,10 +70,10 @@ func (r *rig) start() {
 	}
 	layers := r.model.layers()
 	r.Scheduler, err = scheduler.Start(scheduler.Config{
-		Slots: r.slots, Window: r.window, Layers: layers, Vocab: r.model.Vocab,
+		Slots: r.slots, Window: r.window, Batch: fullBatch, Layers: layers, Vocab: r.model.Vocab,
 		Cache: cache.New(cache.Options{MaxBytes: r.cacheBytes, Snapshots: layers.NeedSnapshots(), Store: r.store, Stored: stored}),
 		Open: func() (scheduler.Device, error) {
-			d, err := r.model.openDevice(r.window, r.slots, 1)
+			d, err := r.model.openDevice(Options{Slots: r.slots, Threads: 1}, MemoryPlan{Window: r.window, Batch: fullBatch})
 			if r.wrap != nil {
 				d = r.wrap(d)
 			}

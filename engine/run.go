@@ -1,10 +1,12 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"iter"
 	"sync"
+	"time"
 
 	"tcserve/chat"
 	"tcserve/engine/generate"
@@ -61,11 +63,6 @@ func (r *run) Run(ctx context.Context) iter.Seq2[chat.Event, error] {
 // generate runs the turn, and returns its Done event.
 func (r *run) generate(ctx context.Context, events *eventQueue) (chat.Event, error) {
 	e := r.engine
-	defer e.requests.Add(-1)
-	if e.requests.Add(1) > maxRequests { // A burst can pass Prepare together.
-		return chat.Event{}, errOverloaded
-	}
-
 	writer := generate.New(r.turn, generate.Options{
 		Vocab: e.model.Vocab, Tokenizer: e.model, Sampling: e.model.sampling.With(r.request.Sampling),
 		Logprobs: r.request.Logprobs, TopLogprobs: r.request.TopLogprobs, Emit: events.add,
@@ -74,14 +71,24 @@ func (r *run) generate(ctx context.Context, events *eventQueue) (chat.Event, err
 	report, err := e.scheduler.Run(ctx, scheduler.Job{Prompt: r.turn.Prompt, Boundaries: r.turn.Boundaries, Writer: writer})
 	done, writerErr := writer.Result()
 	done.Usage.Prompt, done.Usage.Cached = len(r.turn.Prompt), report.Cached
+	done.Work = workOf(report, writer.Forced())
 	switch {
 	case errors.Is(err, scheduler.ErrClosed):
 		err = errShuttingDown
 	case err == nil:
 		err = writerErr
 	}
-	logTurn(r.turn, report, done, writer.Forced(), err)
+	logTurn(r.Model(), r.turn, report, done, err)
 	return done, err
+}
+
+func workOf(r scheduler.Report, forced int) chat.Work {
+	now := time.Now()
+	admitted, firstToken := cmp.Or(r.Admitted, now), cmp.Or(r.FirstToken, now) // A reply may be all forced.
+	return chat.Work{
+		Queued: admitted.Sub(r.Submitted), Reading: firstToken.Sub(admitted), Writing: now.Sub(firstToken),
+		Forced: forced, Drafted: r.Drafted, DraftsAccepted: r.DraftsAccepted,
+	}
 }
 
 // anticipate has idle time compute what the conversation's next prompt will start with.
@@ -90,8 +97,7 @@ func (r *run) anticipate(reply *chat.Reply) {
 	if reply.Finish == chat.FinishLength && len(message.Calls) > 0 {
 		return // A call that was cut short will not come back as it is.
 	}
-	next := r.turn.Next(message)
-	if len(next) > 0 && len(next) < r.engine.info.Memory.Window {
+	if next := r.turn.Next(message); len(next) > 0 {
 		r.engine.scheduler.Anticipate(r.turn.Prompt, next, len(message.Calls) == 0)
 	}
 }

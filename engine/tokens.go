@@ -9,8 +9,8 @@ import (
 )
 
 // Tokenize implements [chat.Backend].
-func (e *Engine) Tokenize(_ context.Context, _, text string, o chat.TokenizeOptions) ([]vocab.Token, error) {
-	tokens, err := contained(func() ([]vocab.Token, error) { return e.model.Tokenize(text, o.Control), nil })
+func (e *Engine) Tokenize(ctx context.Context, _, text string, o chat.TokenizeOptions) ([]vocab.Token, error) {
+	tokens, err := inTurn(ctx, func() ([]vocab.Token, error) { return e.planner.Tokenize(ctx, text, o.Control) })
 	if err == nil && o.Start && (len(tokens) == 0 || !slices.Contains(e.opening, tokens[0])) {
 		tokens = slices.Concat(e.opening, tokens)
 	}

@@ -27,6 +27,7 @@ type ContextOptions struct {
 	Batch     int // Tokens in one batch.
 	Outputs   int // Rows of logits in one batch.
 	Threads   int
+	Attention Attention
 }
 
 // NewContext makes an empty context. The caller must close it.
@@ -38,11 +39,12 @@ func (m *Model) NewContext(o ContextOptions) (*Context, error) {
 	params.n_outputs_max, params.n_outputs_max_per_seq = C.uint32_t(o.Outputs), C.uint32_t(o.Outputs)
 	params.n_threads, params.n_threads_batch = C.int32_t(o.Threads), C.int32_t(o.Threads)
 	params.kv_unified, params.swa_full, params.no_perf = true, false, true
+	o.Attention.apply(&params)
 
-	forgetErrors()
+	log := markLog()
 	ctx := C.tcs_new_context(m.model, params)
 	if ctx == nil {
-		return nil, failure(fmt.Sprintf("llama.cpp cannot make a context of %d tokens", o.Cells))
+		return nil, log.failure(fmt.Sprintf("llama.cpp cannot make a context of %d tokens", o.Cells))
 	}
 	memory := C.llama_get_memory(ctx)
 	if memory == nil {
@@ -69,26 +71,26 @@ type Span struct {
 // Process computes a batch and waits for the result. Its rows are the spans' tokens, in order.
 // After an error other than [ErrNoRoom] the context's state is unknown.
 func (c *Context) Process(spans []Span) error {
-	forgetErrors()
+	log := markLog()
 	C.llama_batch_ext_clear(c.batch)
 	for _, s := range spans {
 		row := C.tcs_add(c.batch, C.llama_seq_id(s.Sequence), C.llama_pos(s.Position),
 			(*C.llama_token)(unsafe.SliceData(s.Tokens)), C.int32_t(len(s.Tokens)), C.int32_t(s.Outputs))
 		if row < 0 {
-			return failure(fmt.Sprintf("llama.cpp refused a batch with status %d", row))
+			return log.failure(fmt.Sprintf("llama.cpp refused a batch with status %d", row))
 		}
 	}
 	switch status := C.tcs_process(c.ctx, c.batch); {
 	// Metal learns of a failure, such as running out of memory, only once the pass has returned
 	// success, and then only logs it.
-	case status == 0 && logged("command buffer"):
-		return failure("the GPU failed")
+	case status == 0 && log.holds("command buffer"):
+		return log.failure("the GPU failed")
 	case status == 0:
 		return nil
 	case status == 1:
 		return ErrNoRoom
 	default:
-		return failure(fmt.Sprintf("llama.cpp failed to decode, with status %d", status))
+		return log.failure(fmt.Sprintf("llama.cpp failed to decode, with status %d", status))
 	}
 }
 

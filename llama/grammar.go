@@ -14,10 +14,10 @@ type Grammar struct{ sampler *C.struct_llama_sampler }
 func (m *Model) NewGrammar(gbnf string) (*Grammar, error) {
 	source := C.CString(gbnf)
 	defer C.free(unsafe.Pointer(source))
-	forgetErrors()
+	log := markLog()
 	sampler := C.tcs_grammar(m.vocab, source)
 	if sampler == nil {
-		return nil, failure("llama.cpp cannot load the grammar")
+		return nil, log.failure("llama.cpp cannot load the grammar")
 	}
 	return &Grammar{sampler}, nil
 }
@@ -31,8 +31,9 @@ func (g *Grammar) Allowed(tokens []int32) ([]int32, error) {
 	for i, t := range tokens {
 		candidates[i].id = C.llama_token(t)
 	}
+	log := markLog()
 	if !C.tcs_grammar_mask(g.sampler, unsafe.SliceData(candidates), C.size_t(len(candidates))) {
-		return nil, failure("llama.cpp cannot apply the grammar")
+		return nil, log.failure("llama.cpp cannot apply the grammar")
 	}
 	var allowed []int32
 	for _, c := range candidates {
@@ -45,8 +46,9 @@ func (g *Grammar) Allowed(tokens []int32) ([]int32, error) {
 
 // Accept moves past a token, which must be allowed.
 func (g *Grammar) Accept(token int32) error {
+	log := markLog()
 	if !C.tcs_grammar_accept(g.sampler, C.llama_token(token)) {
-		return failure("llama.cpp's grammar refused a token")
+		return log.failure("llama.cpp's grammar refused a token")
 	}
 	return nil
 }

@@ -4,7 +4,14 @@ package llama
 // #include "shim.h"
 import "C"
 
-import "unsafe"
+import (
+	"errors"
+	"runtime/cgo"
+	"unsafe"
+)
+
+// ErrRejected means that llama.cpp did not take a file as a model.
+var ErrRejected = errors.New("llama.cpp cannot load it")
 
 // A Model is a loaded GGUF file.
 type Model struct {
@@ -16,23 +23,36 @@ type Model struct {
 type ModelOptions struct {
 	GPULayers int  // Negative means all.
 	VocabOnly bool // Load the vocabulary and metadata, but no weights.
+	// Progress, if set, is told what part of the weights is done. Returning false abandons the load.
+	Progress func(done float64) bool
 }
 
 // Load reads a model. The caller must close it.
 func Load(path string, o ModelOptions) (*Model, error) {
-	initialize()
+	if err := initialize(); err != nil {
+		return nil, err
+	}
 	name := C.CString(path)
 	defer C.free(unsafe.Pointer(name))
 	params := C.llama_model_default_params()
 	params.n_gpu_layers = C.int32_t(o.GPULayers)
 	params.vocab_only = C.bool(o.VocabOnly)
 
-	forgetErrors()
-	model := C.tcs_load(name, params)
+	handle := cgo.NewHandle(o)
+	defer handle.Delete()
+
+	log := markLog()
+	model := C.tcs_load(name, params, C.uintptr_t(handle))
 	if model == nil {
-		return nil, failure("llama.cpp cannot load it")
+		return nil, log.explain(ErrRejected)
 	}
 	return &Model{model: model, vocab: C.llama_model_get_vocab(model)}, nil
+}
+
+//export tcserveProgress
+func tcserveProgress(handle C.uintptr_t, done C.float) C.bool {
+	o, _ := cgo.Handle(handle).Value().(ModelOptions)
+	return C.bool(o.Progress == nil || o.Progress(float64(done)))
 }
 
 // Close frees the model, after its contexts have been closed.
@@ -53,6 +73,12 @@ func (m *Model) Metadata(key string) string {
 
 // Size returns the bytes of the weights.
 func (m *Model) Size() int64 { return int64(C.llama_model_size(m.model)) }
+
+// Width returns the length of the vector that passes between layers.
+func (m *Model) Width() int { return int(C.llama_model_n_embd(m.model)) }
+
+// Heads returns the number of attention heads in a layer.
+func (m *Model) Heads() int { return int(C.llama_model_n_head(m.model)) }
 
 // TrainedWindow returns the length of context that the model was trained for.
 func (m *Model) TrainedWindow() int { return int(C.llama_model_n_ctx_train(m.model)) }

@@ -1,8 +1,13 @@
 #include "shim.h"
 
+#include <dlfcn.h>
+
 #include <exception>
+#include <filesystem>
 
 extern "C" void tcserveLog(int level, char *text);
+extern "C" void tcserveAbort(char *message);
+extern "C" bool tcserveProgress(uintptr_t handle, float done);
 
 namespace {
 
@@ -19,11 +24,17 @@ Result guarded(Result failure, Call call) {
 
 }  // namespace
 
+bool tcs_linked(void) { return dlsym(RTLD_DEFAULT, "llama_version") && dlsym(RTLD_DEFAULT, "ggml_version"); }
+
 void tcs_init(void) {
+  ggml_set_abort_callback([](const char *message) { tcserveAbort(const_cast<char *>(message)); });
   llama_log_set([](ggml_log_level level, const char *text, void *) { tcserveLog(level, const_cast<char *>(text)); }, nullptr);
   // ggml_backend_load_all would also load plugins from the current directory.
   guarded(false, [] {
-    ggml_backend_load_all_from_path(TCSERVE_BACKEND_DIR);
+    // A relative folder starts from libggml-base's, which is the library that holds the version's text.
+    Dl_info base;
+    if (!dladdr(ggml_version(), &base)) return false;
+    ggml_backend_load_all_from_path((std::filesystem::path(base.dli_fname).parent_path() / TCSERVE_BACKEND_DIR).c_str());
     llama_backend_init();
     return true;
   });
@@ -35,8 +46,21 @@ const ggml_backend_feature *tcs_features(ggml_backend_dev_t device) {
   return features ? features(backend) : nullptr;
 }
 
-llama_model *tcs_load(const char *path, llama_model_params params) {
-  params.progress_callback = [](float, void *) { return true; };  // The default prints dots.
+int32_t tcs_add_worker(const char *address) {
+  ggml_backend_reg_t rpc = ggml_backend_reg_by_name("RPC");
+  if (!rpc) return TCS_NO_RPC;
+  auto add = reinterpret_cast<ggml_backend_reg_t (*)(const char *)>(ggml_backend_reg_get_proc_address(rpc, "ggml_backend_rpc_add_server"));
+  return guarded<int32_t>(TCS_THROWN, [&] {
+    ggml_backend_reg_t worker = add(address);
+    if (!worker) return -1;
+    ggml_backend_register(worker);
+    return 0;
+  });
+}
+
+llama_model *tcs_load(const char *path, llama_model_params params, uintptr_t handle) {
+  params.progress_callback_user_data = reinterpret_cast<void *>(handle);
+  params.progress_callback = [](float done, void *handle) { return tcserveProgress(reinterpret_cast<uintptr_t>(handle), done); };
   return guarded<llama_model *>(nullptr, [&] { return llama_model_load_from_file(path, params); });
 }
 

@@ -10,12 +10,18 @@ extern "C" {
 
 // TCS_THROWN is the status of a call that threw.
 #define TCS_THROWN (INT32_MIN + 1)
+// TCS_NO_RPC is the status of tcs_add_worker in a build without that backend.
+#define TCS_NO_RPC 1
 
-// tcs_init routes the log to tcserveLog and loads ggml's backends.
+// tcs_linked reports whether the libraries were found. On macOS a program starts without them.
+bool tcs_linked(void);
+// tcs_init routes the log to tcserveLog and aborts to tcserveAbort, and loads ggml's backends.
 void tcs_init(void);
 const struct ggml_backend_feature *tcs_features(ggml_backend_dev_t device);
+int32_t tcs_add_worker(const char *address);
 
-struct llama_model *tcs_load(const char *path, struct llama_model_params params);
+// tcs_load passes the handle to tcserveProgress as it goes.
+struct llama_model *tcs_load(const char *path, struct llama_model_params params, uintptr_t handle);
 struct llama_context *tcs_new_context(struct llama_model *model, struct llama_context_params params);
 
 int32_t tcs_tokenize(const struct llama_vocab *vocab, const char *text, int32_t size, llama_token *out, int32_t room, bool control);

@@ -20,12 +20,12 @@ func (c *Context) Truncate(sequence, length int) {
 // Save returns a copy of a sequence's state: all of it, or with partial set only that of its
 // recurrent or sliding-window layers.
 func (c *Context) Save(sequence int, partial bool) ([]byte, error) {
-	forgetErrors()
+	log := markLog()
 	id, flags := C.llama_seq_id(sequence), stateFlags(partial)
 	state := make([]byte, C.llama_state_seq_get_size_ext(c.ctx, id, flags))
 	size := C.llama_state_seq_get_data_ext(c.ctx, statePointer(state), C.size_t(len(state)), id, flags)
 	if size == 0 {
-		return nil, failure("llama.cpp cannot save a sequence")
+		return nil, log.failure("llama.cpp cannot save a sequence")
 	}
 	return state[:size], nil
 }
@@ -33,9 +33,9 @@ func (c *Context) Save(sequence int, partial bool) ([]byte, error) {
 // Restore replaces a sequence's state, or its partial state, with a saved one, in fresh cells.
 // llama.cpp checks the layout but not the content.
 func (c *Context) Restore(sequence int, state []byte, partial bool) error {
-	forgetErrors()
+	log := markLog()
 	if C.llama_state_seq_set_data_ext(c.ctx, statePointer(state), C.size_t(len(state)), C.llama_seq_id(sequence), stateFlags(partial)) == 0 {
-		return failure("llama.cpp cannot restore a sequence")
+		return log.failure("llama.cpp cannot restore a sequence")
 	}
 	return nil
 }

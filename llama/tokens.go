@@ -60,13 +60,13 @@ func (m *Model) Tokenize(text string, control bool) ([]int32, error) {
 		return nil, nil
 	}
 	// A token per byte is nearly always enough, and a second call would do all the work again.
-	tokens := make([]int32, len(text)+8)
+	tokens, log := make([]int32, len(text)+8), markLog()
 	for {
 		count := int(C.tcs_tokenize(m.vocab, (*C.char)(unsafe.Pointer(unsafe.StringData(text))), C.int32_t(len(text)),
 			(*C.llama_token)(&tokens[0]), C.int32_t(len(tokens)), C.bool(control)))
 		switch {
 		case count <= C.TCS_THROWN:
-			return nil, failure("the model's tokenizer failed")
+			return nil, log.failure("the model's tokenizer failed")
 		case count >= 0:
 			return tokens[:count], nil
 		}

@@ -9,6 +9,7 @@ import (
 	"tcserve/chat"
 	"tcserve/grammar"
 	"tcserve/grammar/schema"
+	"tcserve/internal/textfile"
 )
 
 func newGrammarCommand() *cobra.Command {
@@ -21,7 +22,7 @@ The grammar goes to standard output. Standard error lists the keywords that no
 grammar enforces, and what was weakened because plain GBNF cannot say it.`,
 		Args: cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			text, err := readText(args[0])
+			text, err := textfile.Read(args[0])
 			if err != nil {
 				return err
 			}

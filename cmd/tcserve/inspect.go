@@ -15,7 +15,7 @@ func newInspectCommand() *cobra.Command {
 		Short: "Print the call format, thinking switch and quirks of a model's template",
 		Args:  cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			planner, err := model.planner()
+			planner, err := model.planner(cmd.Context())
 			if err != nil {
 				return err
 			}

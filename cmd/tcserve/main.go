@@ -13,7 +13,12 @@ var version = "dev"
 func main() {
 	root := newServeCommand()
 	root.AddCommand(newCacheCommand(), newGrammarCommand(), newRenderCommand(), newInspectCommand(), newLaunchCommand())
+	root.AddCommand(newServiceCommand())
 	root.AddCommand(newAgentCommand(), newWorkerCommand())
+	root.AddCommand(newPullCommand(), newListCommand(), newRemoveCommand())
+	root.AddCommand(newCheckCommand())
+	root.PersistentPreRunE = applyEnvironment
+	root.SetUsageTemplate(root.UsageTemplate() + environmentHelp)
 	root.SilenceErrors, root.SilenceUsage = true, true
 	if err := root.Execute(); err != nil {
 		fmt.Fprintln(os.Stderr, "tcserve:", strings.Join(strings.Fields(err.Error()), " "))

@@ -1,35 +1,41 @@
 package main
 
 import (
+	"context"
 	"errors"
-	"io"
 	"math"
-	"os"
 
 	"github.com/spf13/cobra"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 
 	"tcserve/engine"
+	"tcserve/internal/models"
+	"tcserve/internal/textfile"
+	"tcserve/llama"
 	"tcserve/turn"
 )
 
+var errNoModel = errors.New("name a model with --model, or see --help")
+
 // modelFlags are the flags of every command that reads a model or its template.
 type modelFlags struct {
-	engine.ModelOptions
-	templateFile string
+	references      []string
+	templateFile    string
+	callFormat      string
+	reasoningBudget int
 }
 
 func (f *modelFlags) register(command *cobra.Command) {
 	flags := command.Flags()
-	flags.StringVarP(&f.Path, "model", "m", "", "the model's GGUF `file`")
+	flags.StringArrayVarP(&f.references, "model", "m", nil, "the `model`: a GGUF file, org/repo[:quant], or a name from tcserve list")
 	flags.StringVar(&f.templateFile, "chat-template-file", "", "a Jinja `file` to use in place of the model's chat template")
-	flags.StringVar(&f.CallFormat, "tool-call-parser", "", "the call `format`, such as hermes (default: read from the template)")
-	flags.IntVar(&f.ReasoningBudget, "reasoning-budget", turn.DefaultReasoningBudget, "`tokens` of thought when a request sets no effort; 0 for none, -1 for no limit")
+	flags.StringVar(&f.callFormat, "tool-call-parser", "", "the call `format`, such as hermes (default: read from the template)")
+	flags.IntVar(&f.reasoningBudget, "reasoning-budget", turn.DefaultReasoningBudget, "`tokens` of thought when a request sets no effort; 0 for none, -1 for no limit")
+	_ = command.RegisterFlagCompletionFunc("model", completeModels) // The flag exists.
 }
 
-func (f *modelFlags) options() (engine.ModelOptions, error) {
-	o := f.ModelOptions
+// overrides returns the options that hold for any model.
+func (f *modelFlags) overrides() (engine.ModelOptions, error) {
+	o := engine.ModelOptions{CallFormat: f.callFormat, ReasoningBudget: f.reasoningBudget}
 	if o.ReasoningBudget < 0 {
 		o.ReasoningBudget = math.MaxInt32
 	}
@@ -37,33 +43,49 @@ func (f *modelFlags) options() (engine.ModelOptions, error) {
 		return o, nil
 	}
 	var err error
-	if o.Template, err = readText(f.templateFile); err == nil && o.Template == "" {
+	if o.Template, err = textfile.Read(f.templateFile); err == nil && o.Template == "" {
 		err = errors.New(f.templateFile + " is empty")
 	}
 	return o, err
 }
 
-// planner returns a planner for the model, or for the template alone if no model is named.
-func (f *modelFlags) planner() (*turn.Planner, error) {
-	o, err := f.options()
-	switch {
-	case err != nil:
-		return nil, err
-	case o.Path != "":
-		return engine.OpenPlanner(o)
-	case o.Template != "":
-		return turn.NewPlanner(turn.Config{Template: o.Template, Window: math.MaxInt32, ReasoningBudget: o.ReasoningBudget, CallFormat: o.CallFormat})
+// only resolves the model of a command that takes just one.
+func (f *modelFlags) only(ctx context.Context) (models.Model, error) {
+	switch len(f.references) {
+	case 0:
+		return models.Model{}, errNoModel
+	case 1:
+		return resolveModel(ctx, f.references[0])
+	default:
+		return models.Model{}, errors.New("this command takes one --model")
 	}
-	return nil, errors.New("give --model or --chat-template-file")
 }
 
-// readText reads a user's text file, in the encoding that its byte-order mark names.
-func readText(path string) (string, error) {
-	file, err := os.Open(path)
+// planner returns a planner for the model, or for the template alone if no model is named.
+func (f *modelFlags) planner(ctx context.Context) (*turn.Planner, error) {
+	o, err := f.overrides()
 	if err != nil {
-		return "", err
+		return nil, err
 	}
-	defer file.Close()
-	text, err := io.ReadAll(transform.NewReader(file, unicode.BOMOverride(transform.Nop)))
-	return string(text), err
+	if len(f.references) == 0 {
+		if o.Template == "" {
+			return nil, errors.New("give --model or --chat-template-file")
+		}
+		return turn.NewPlanner(turn.Config{Template: o.Template, Window: math.MaxInt32, ReasoningBudget: o.ReasoningBudget, CallFormat: o.CallFormat})
+	}
+	model, err := f.only(ctx)
+	if err != nil {
+		return nil, err
+	}
+	o.Path = model.Path
+	planner, err := engine.OpenPlanner(o)
+	return planner, explain(model, err)
+}
+
+// explain adds what to do about a file that llama.cpp rejects, where its source is known for that.
+func explain(model models.Model, err error) error {
+	if errors.Is(err, llama.ErrRejected) {
+		return model.Explain(err)
+	}
+	return err
 }

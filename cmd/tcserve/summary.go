@@ -4,36 +4,50 @@ import (
 	"fmt"
 	"io"
 	"net"
+	"strings"
 
 	"github.com/dustin/go-humanize"
 
+	"tcserve/chat"
 	"tcserve/engine"
 )
 
-// printSummary tells the user what is being served, and where.
-func printSummary(out io.Writer, info engine.Info, address net.Addr) {
-	line := func(label, format string, args ...any) {
-		fmt.Fprintf(out, "%-9s%s\n", label, fmt.Sprintf(format, args...))
-	}
+// printSummary tells the user how a model was loaded.
+func printSummary(out io.Writer, info engine.Info) {
 	memory := info.Memory
-
-	line("model", "%s", info.Name)
-	line("backend", "%s, threads: %d", info.Backend, info.Threads)
-	line("window", "%s tokens", humanize.Comma(int64(memory.Window)))
+	labelled(out, "model", "%s", info.Name)
+	labelled(out, "backend", "%s, threads: %d", info.Backend, info.Threads)
+	labelled(out, "window", "%s tokens, in batches of %d", humanize.Comma(int64(memory.Window)), memory.Batch)
 	if info.Template.Prompted {
-		line("calls", "the model's template has no call format that tcserve knows, so tools go in a prompt of ours, under the same grammar")
+		labelled(out, "calls", "the model's template has no call format that tcserve knows, so tools go in a prompt of ours, under the same grammar")
 	} else {
-		line("calls", "the model's own format (%s)", info.Template.Format)
+		labelled(out, "calls", "the model's own format (%s)", info.Template.Format)
 	}
-	line("memory", "at most %s: weights %s, context %s, prompt cache %s, other %s",
-		size(memory.Total()), size(memory.Weights), size(memory.Context), size(memory.Cache), size(engine.HeapBytes))
-	if memory.Total() > memory.Allowed {
-		line("warning", "this machine can spare about %s and may swap; try a smaller model or --ctx-size", size(memory.Allowed))
+	labelled(out, "memory", "at most %s of %s: weights %s, context %s, prompt cache %s, other %s",
+		size(memory.Total()), size(info.Spare), size(memory.Weights), size(memory.Context), size(memory.Cache), size(engine.HeapBytes))
+	if info.Advice != "" {
+		labelled(out, "warning", "%s", info.Advice)
 	}
 	if info.CacheDir != "" {
-		line("cache", "%s", info.CacheDir)
+		labelled(out, "cache", "%s", info.CacheDir)
 	}
-	line("serving", "http://%s/v1", address)
+}
+
+// printServing ends the summary. Programs that start a server wait for the first URL.
+func printServing(out io.Writer, others []chat.Model, address net.Addr) {
+	if len(others) > 0 {
+		var names []string
+		for _, m := range others {
+			names = append(names, m.Name)
+		}
+		labelled(out, "also", "%s, loaded on demand", strings.Join(names, ", "))
+	}
+	labelled(out, "serving", "http://%s/v1", address)
+	labelled(out, "", "http://%s for Anthropic, Gemini and Ollama clients", address)
+}
+
+func labelled(out io.Writer, label, format string, args ...any) {
+	fmt.Fprintf(out, "%-9s%s\n", label, fmt.Sprintf(format, args...))
 }
 
 func size(bytes int64) string { return humanize.IBytes(uint64(bytes)) }

@@ -2,6 +2,7 @@ package disk
 
 import (
 	"bytes"
+	"hash/crc32"
 	"os"
 	"path/filepath"
 	"slices"
@@ -148,4 +149,35 @@ func TestClearLeavesOtherFiles(t *testing.T) {
 	if left, _ := os.ReadDir(o.Dir); len(left) != 1 || left[0].Name() != "notes.state" {
 		t.Errorf("left %v", left)
 	}
+}
+
+// FuzzEntry overwrites part of a real entry's file, and cuts it short.
+func FuzzEntry(f *testing.F) {
+	f.Add([]byte{}, uint8(0), uint8(0))
+	f.Add([]byte{0xff, 0xff, 0xff}, uint8(4), uint8(0))
+	f.Add([]byte{1}, uint8(30), uint8(3))
+	key, state := Key{Tokens: []vocab.Token{5, 6, 7}, Start: 1}, []byte("the state of three tokens")
+	options := Options{Dir: f.TempDir(), MaxBytes: 1 << 20, MaxAge: time.Hour}
+	f.Fuzz(func(t *testing.T, damage []byte, at, cut uint8) {
+		writer, _, _ := Open(options, "model")
+		name := writer.Name(key)
+		writer.Close()
+		content := slices.Concat(key.encode(crc32.Checksum(state, castagnoli)), state)
+		start := int(at) % len(content)
+		damaged := slices.Concat(content[:start], damage, content[min(start+len(damage), len(content)):])
+		damaged = damaged[:len(damaged)-int(cut)%len(damaged)]
+		if err := os.WriteFile(writer.path(name), damaged, 0o600); err != nil {
+			t.Fatal(err)
+		}
+
+		reader, keys, _ := Open(options, "model")
+		defer reader.Close()
+		got, err := reader.Get(name)
+		if (err == nil) != bytes.Equal(damaged, content) || err == nil && !bytes.Equal(got, state) {
+			t.Errorf("read %q, %v", got, err)
+		}
+		if len(keys) > 0 && reader.Name(keys[0]) != name {
+			t.Errorf("listed %v", keys)
+		}
+	})
 }

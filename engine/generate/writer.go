@@ -6,9 +6,6 @@
 package generate
 
 import (
-	"fmt"
-	"log/slog"
-	"runtime/debug"
 	"slices"
 	"unicode/utf8"
 
@@ -97,15 +94,11 @@ func (w *Writer) Admits(tokens []vocab.Token) int {
 
 // advance runs a step. A fault in it ends this reply alone, not the loop that all replies share.
 func (w *Writer) advance(step func()) (tokens []vocab.Token, done bool) {
-	defer func() {
-		if fault := recover(); fault != nil {
-			slog.Error("a reply failed", "panic", fault, "stack", string(debug.Stack()))
-			w.fail(fmt.Errorf("writing the reply failed: %v", fault))
-		}
-		tokens, done, w.returned = w.tokens[w.returned:], w.done, len(w.tokens)
-	}()
-	step()
-	return
+	if err := chat.Contain(func() error { step(); return nil }); err != nil {
+		w.fail(err)
+	}
+	tokens, w.returned = w.tokens[w.returned:], len(w.tokens)
+	return tokens, w.done
 }
 
 func (w *Writer) sample(logits []float32) {

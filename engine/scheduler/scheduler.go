@@ -23,9 +23,6 @@ import (
 )
 
 const (
-	// Batch is the most tokens in one pass. Larger passes are no faster on Metal, need more
-	// memory and cannot be cancelled.
-	Batch = 512
 	// SpareCells is what a device needs beyond the window: for a segment on its way in, a draft,
 	// and a prompt that grew when it was respelled.
 	SpareCells = cache.SegmentTokens + maxGrowth + draft.MaxTokens + 1
@@ -44,6 +41,7 @@ type Config struct {
 	Open   func() (Device, error)
 	Slots  int
 	Window int
+	Batch  int // The most tokens in one pass.
 	Layers Layers
 	Vocab  *vocab.Vocab
 	Cache  *cache.Cache
@@ -60,6 +58,7 @@ type Scheduler struct {
 	closing chan struct{}
 	closed  chan struct{}
 	broken  atomic.Pointer[error]
+	active  atomic.Int32
 
 	// The rest belongs to the loop.
 	memory      *memory
@@ -103,6 +102,9 @@ func (s *Scheduler) Health() error {
 	return nil
 }
 
+// Active returns how many jobs are in slots.
+func (s *Scheduler) Active() int { return int(s.active.Load()) }
+
 // Run queues a job and waits until its writer is done, it fails or ctx ends.
 func (s *Scheduler) Run(ctx context.Context, job Job) (Report, error) {
 	q := &sequence{
@@ -140,9 +142,11 @@ func (s *Scheduler) loop() {
 	for s.receive() {
 		s.dropCancelled()
 		s.admit()
+		s.publish()
 		if err := s.step(); err != nil && !s.rebuild(err) {
 			return
 		}
+		s.publish()
 	}
 	for _, q := range slices.Clone(s.residents) {
 		s.checkpoint(q, cache.Final)
@@ -186,6 +190,17 @@ func (s *Scheduler) running() int {
 		}
 	}
 	return n
+}
+
+// publish updates what Active returns. Idle work is no job.
+func (s *Scheduler) publish() {
+	var jobs int32
+	for _, q := range s.residents {
+		if !q.finished && q.idle == nil {
+			jobs++
+		}
+	}
+	s.active.Store(jobs)
 }
 
 func (s *Scheduler) dropCancelled() {

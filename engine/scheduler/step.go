@@ -65,7 +65,7 @@ func (s *Scheduler) step() error {
 func (s *Scheduler) gather() []offer {
 	runnable := slices.DeleteFunc(slices.Clone(s.residents), func(q *sequence) bool { return !q.runnable() })
 	slices.SortStableFunc(runnable, func(a, b *sequence) int { return a.pending() - b.pending() })
-	room := Batch
+	room := s.config.Batch
 	idle := slices.ContainsFunc(runnable, func(q *sequence) bool { return q.idle != nil })
 	streaming := slices.ContainsFunc(runnable, func(q *sequence) bool { return q.begun })
 	if idle || streaming && len(runnable) > 1 {
@@ -121,7 +121,7 @@ func (s *Scheduler) addDraft(o *offer) {
 		return
 	}
 	guess := o.drafter.Guess(o.tokens)
-	most := min(o.writer.Admits(guess), Batch-o.count)
+	most := min(o.writer.Admits(guess), s.config.Batch-o.count)
 	o.draft = guess[:o.drafter.Worthwhile(most, o.count, &s.costs, layers.Recurrent)]
 	if len(o.draft) > 0 && layers.Recurrent {
 		s.memory.Copy(o.slot, s.memory.scratch, 0, o.computed) // Shared until the batch writes to it.
