@@ -2,8 +2,7 @@ package e2e
 
 import (
 	"fmt"
-	"net"
-	"net/http"
+	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -11,6 +10,7 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+	"time"
 
 	"tcserve/internal/scripted"
 	"tcserve/internal/testmodel"
@@ -18,12 +18,13 @@ import (
 
 // An agentRun is `tcserve agent` with no terminal, in a directory that has another beside it.
 type agentRun struct {
-	*process // Its log is standard error.
-	t        *testing.T
-	dir, url string
-	stdin    string
-	env      []string
-	stdout   strings.Builder
+	*process  // Its log is standard error.
+	t         *testing.T
+	dir, url  string
+	stdin     string
+	env       []string
+	inherited []*os.File // All that the agent starts holds these open too.
+	stdout    strings.Builder
 }
 
 // exchange makes a script from pairs of a cue and a reply.
@@ -62,6 +63,7 @@ func (a *agentRun) start(flags ...string) {
 	p := &process{exited: make(chan struct{})}
 	p.command = exec.Command(path, append([]string{"agent", "--url", a.url, "--no-think"}, flags...)...)
 	p.command.Dir, p.command.Env = a.dir, append(os.Environ(), a.env...)
+	p.command.ExtraFiles = a.inherited
 	a.stdout.Reset()
 	p.command.Stdin, p.command.Stdout, p.command.Stderr = strings.NewReader(a.stdin), &a.stdout, p
 	must(a.t, p.command.Start())
@@ -146,18 +148,6 @@ func TestAgentStepLimit(t *testing.T) {
 	a.checkFile("steps", "xxx")
 }
 
-// awaitClosed waits until nothing listens at a URL.
-func awaitClosed(t *testing.T, url string) {
-	t.Helper()
-	new(process).await(t, "the end of "+url, func() bool {
-		response, err := http.Get(url)
-		if err == nil {
-			response.Body.Close()
-		}
-		return err != nil
-	})
-}
-
 func TestAgentInterruptEndsTheCommandAndKeepsTheSession(t *testing.T) {
 	a := newAgentRun(t, agentTask, tags("run_shell", "command", "echo x >started; sleep 600"), "Still there?", "Yes.")
 	interrupt := func(flags ...string) {
@@ -211,28 +201,44 @@ func TestAgentWithARealMCPServer(t *testing.T) {
 	a.finish(0, "Fruit.\n", `"broken" is left out`)
 }
 
-// unusedPort returns one that was free a moment ago.
-func unusedPort(t *testing.T) string {
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	must(t, err)
-	defer listener.Close()
-	return fmt.Sprint(listener.Addr().(*net.TCPAddr).Port)
+// nowhere is an address on which nothing can listen.
+const nowhere = "http://127.0.0.1:0"
+
+func TestAgentSaysWhyItHasNoServer(t *testing.T) {
+	a := newAgentRun(t)
+	a.url = nowhere
+	a.start("-p", agentTask)
+	a.finish(1, "", "no server answers", "--model")
+	a.start("--model", "notes.txt", "-p", agentTask)
+	a.finish(1, "", "notes.txt", "GGUF")
+	a.start("--model", testmodel.Path(t, hybridModel), "-p", agentTask, "--", "--jinja")
+	a.finish(1, "", "the server did not start: unknown flag")
 }
 
 func TestAgentsOwnServerEndsWithIt(t *testing.T) {
+	// The output is more than a pipe holds, so the file is made only once the agent has the command in hand.
+	const command = "seq 200000; env >started.new; mv started.new started; sleep 600"
 	for _, signal := range []syscall.Signal{syscall.SIGTERM, syscall.SIGKILL} {
 		a := newAgentRun(t)
 		script := filepath.Join(t.TempDir(), "script.json")
-		must(t, exchange(agentTask, tags("run_shell", "command", "echo x >started; sleep 600")).Write(script))
-		port := unusedPort(t)
-		a.url, a.env = "http://127.0.0.1:"+port+"/v1", []string{"TCSERVE_SCRIPT=" + script}
-		a.start("-p", agentTask)
-		a.finish(1, "", "no server answers", "--model")
-		a.start("--model", "notes.txt", "-p", agentTask)
-		a.finish(1, "", "the server did not start")
-		a.start("--model", testmodel.Path(t, hybridModel), "--allow", "shell", "-p", agentTask, "--", "--port", port, "--threads", "1", "--cache-disk", "0")
+		must(t, exchange(agentTask, tags("run_shell", "command", command)).Write(script))
+		// These are set for a service with two models.
+		a.url, a.env = nowhere, []string{"TCSERVE_SCRIPT=" + script, "TCSERVE_HOST=service.invalid", "TCSERVE_API_KEY=" + apiKey,
+			"TCSERVE_MODEL=" + testmodel.Path(t, hybridModel) + ",other", "TCSERVE_ALIAS=a,b", "TCSERVE_THREADS=1"}
+		ended, lifeline, err := os.Pipe()
+		must(t, err)
+		a.inherited = []*os.File{lifeline}
+		a.start("--allow", "shell", "--timeout", "1h", "-p", agentTask, "--", "--cache-disk", "0")
+		must(t, lifeline.Close())
 		a.await(t, "the command", func() bool { return a.get("started") != "" })
+		if strings.Contains(a.get("started"), apiKey) {
+			t.Error("the command was given the key")
+		}
 		must(t, a.command.Process.Signal(signal))
-		awaitClosed(t, a.url)
+		must(t, ended.SetReadDeadline(time.Now().Add(patience)))
+		if _, err := io.ReadAll(ended); err != nil {
+			t.Errorf("after %v, something is still running: %v", signal, err)
+		}
+		must(t, ended.Close())
 	}
 }

@@ -37,12 +37,12 @@ type rig struct {
 	onResponse func(*http.Response)
 
 	lock    sync.Mutex
-	posts   []post
+	posts   []recorded
 	escapes []string
 }
 
-// A post is a request as the client made it, which the server's log lacks if it was refused.
-type post struct {
+// A recorded request is as the client made it, which the server's log lacks if it was refused.
+type recorded struct {
 	path, body string
 	status     int
 }
@@ -97,7 +97,7 @@ func (r *rig) recorder(t *testing.T) http.Handler {
 			r.lock.Lock()
 			defer r.lock.Unlock()
 			if request.Method == http.MethodPost {
-				r.posts = append(r.posts, post{request.URL.Path, string(body), response.StatusCode})
+				r.posts = append(r.posts, recorded{request.URL.Path, string(body), response.StatusCode})
 			}
 			r.onResponse(response)
 			return nil
@@ -116,7 +116,7 @@ func (r *rig) put(t *testing.T, path, content string) {
 type session struct {
 	output string
 	err    error
-	posts  []post
+	posts  []recorded
 	turns  []turnCounts
 }
 
@@ -151,7 +151,7 @@ func (r *rig) run(t *testing.T, limit time.Duration, name string, args ...string
 	for _, p := range s.posts { // go test -artifacts keeps them.
 		r.put(t, filepath.Join(t.ArtifactDir(), fmt.Sprint(time.Now().UnixNano(), ".json")), p.body)
 	}
-	served := slices.DeleteFunc(slices.Clone(s.posts), func(e post) bool { return e.status != http.StatusOK })
+	served := slices.DeleteFunc(slices.Clone(s.posts), func(e recorded) bool { return e.status != http.StatusOK })
 	r.await(t, "a line for each request", func() bool { return strings.Count(r.log()[from:], "request outcome=") >= len(served) })
 	for _, match := range turnLine.FindAllStringSubmatch(r.log()[from:], -1) {
 		number := func(i int) int { n, _ := strconv.Atoi(match[i]); return n } // An absent count is zero.

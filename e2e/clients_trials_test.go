@@ -98,7 +98,7 @@ func TestClientsCompactOnOverflow(t *testing.T) {
 			for _, e := range s.posts {
 				t.Logf("%d for %d bytes", e.status, len(e.body))
 			}
-			refused := slices.IndexFunc(s.posts, func(e post) bool { return e.status == http.StatusBadRequest })
+			refused := slices.IndexFunc(s.posts, func(e recorded) bool { return e.status == http.StatusBadRequest })
 			if refused < 0 {
 				t.Fatalf("no prompt was too long:\n%s", s.output)
 			}

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"os/signal"
 	"strings"
@@ -21,7 +20,11 @@ import (
 	"tcserve/internal/agent/terminal"
 	"tcserve/internal/agent/terminal/printable"
 	"tcserve/internal/agent/workspace"
+	"tcserve/internal/models"
+	"tcserve/internal/textfile"
 )
+
+const apiKeyUsage = "the server's `key`; other users can read a flag, but not $TCSERVE_API_KEY"
 
 var errRefused = errors.New("an action was refused, so the task may not be done")
 
@@ -34,6 +37,7 @@ type agentFlags struct {
 	maxSteps    int
 	temperature float64
 	allow       []string
+	keptEnv     []string
 	mcpConfig   string
 	timeouts    mcptools.Timeouts
 }
@@ -70,8 +74,8 @@ func (f *agentFlags) register(command *cobra.Command) {
 	flags := command.Flags()
 	flags.SortFlags = false
 	flags.StringVar(&f.server.URL, "url", "", "the `URL` of any OpenAI-compatible server (default "+connect.DefaultURL+")")
-	flags.StringVarP(&f.server.Model, "model", "m", "", "one of the server's models, or a GGUF `file` to start a server with")
-	flags.StringVar(&f.server.Key, "api-key", "", "the server's `key` (default $TCSERVE_API_KEY)")
+	flags.StringVarP(&f.server.Model, "model", "m", "", "one of the server's models, or a `name` or file to start a server with")
+	flags.StringVar(&f.server.Key, "api-key", "", apiKeyUsage)
 	flags.StringVarP(&f.prompt, "prompt", "p", "", "run this one `text` and exit; - reads it from standard input")
 	flags.BoolVar(&f.plan, "plan", false, "have the model plan every call first")
 	flags.BoolVar(&f.code, "code", false, "have the model call tools from a program")
@@ -79,6 +83,7 @@ func (f *agentFlags) register(command *cobra.Command) {
 	flags.IntVar(&f.maxSteps, "max-steps", agent.DefaultMaxSteps, "the `number` of replies that a turn may take")
 	flags.Float64Var(&f.temperature, "temperature", 0.2, "the sampling temperature")
 	flags.StringSliceVar(&f.allow, "allow", nil, "`risks` to take without asking: write, shell, mcp, outside, secrets or all")
+	flags.StringSliceVar(&f.keptEnv, "keep-env", nil, "`variables` that commands get although they look like secrets")
 	flags.DurationVar(&f.timeouts.Call, "timeout", 2*time.Minute, "the `time` that a command or an MCP call may take")
 	flags.StringVar(&f.mcpConfig, "mcp-config", "", "a JSON `file` with mcpServers")
 	flags.DurationVar(&f.timeouts.Start, "mcp-timeout", 30*time.Second, "the `time` that an MCP server may take to start")
@@ -98,26 +103,28 @@ func agentExitStatus(err error) int {
 }
 
 // settle checks the flags, and fills in what comes from elsewhere.
-func (f *agentFlags) settle() error {
-	if f.server.Key == "" {
-		f.server.Key = os.Getenv("TCSERVE_API_KEY")
-	}
+func (f *agentFlags) settle() (err error) {
+	takeFirstModel(&f.server)
 	if f.prompt == "-" {
-		text, err := io.ReadAll(os.Stdin)
-		if err != nil {
+		if f.prompt, err = textfile.Decode(os.Stdin); err != nil {
 			return err
 		}
-		f.prompt = string(text)
 	}
-	switch url := f.server.URL; {
+	switch {
 	case f.once && strings.TrimSpace(f.prompt) == "":
 		return errors.New("the prompt is empty")
 	case f.maxSteps < 1 || f.timeouts.Call <= 0 || f.timeouts.Start <= 0:
 		return errors.New("--max-steps, --timeout and --mcp-timeout must be positive")
-	case url != "" && !strings.HasPrefix(url, "http://") && !strings.HasPrefix(url, "https://"):
-		return fmt.Errorf("--url must look like %s, not %q", connect.DefaultURL, url)
 	}
 	return nil
+}
+
+// takeFirstModel reads TCSERVE_MODEL as a client should, since it may list all of a server's models.
+func takeFirstModel(o *connect.Options) {
+	if o.Model != "" && o.Model == os.Getenv(variableOf("model")) {
+		o.Model, _, _ = strings.Cut(o.Model, ",")
+		o.Alias, _, _ = strings.Cut(os.Getenv(variableOf("alias")), ",")
+	}
 }
 
 func (f *agentFlags) mcpServers() ([]mcptools.Server, error) {
@@ -137,6 +144,7 @@ func (f *agentFlags) options(screen *terminal.Terminal) (agent.Options, error) {
 	if err != nil {
 		return agent.Options{}, err
 	}
+	files.KeptEnv = f.keptEnv
 	o := agent.Options{
 		System: files.Prompt(), Tools: files.Tools(), Forget: files.Forget, MaxSteps: f.maxSteps,
 		Approve: gate.New(allowed, screen.Asker()).Approve, Observe: screen.Observe,
@@ -149,6 +157,21 @@ func (f *agentFlags) options(screen *terminal.Terminal) (agent.Options, error) {
 	return o, nil
 }
 
+func (f *agentFlags) connect(ctx context.Context, screen *terminal.Terminal) (connection *connect.Connection, err error) {
+	f.server.Resolve = func(ctx context.Context, reference string) (models.Model, error) {
+		defer screen.Aside()()
+		return resolveModel(ctx, reference)
+	}
+	err = screen.While(ctx, "waiting for the model", func(ctx context.Context) (err error) {
+		connection, err = connect.Open(ctx, f.server)
+		return err
+	})
+	if err == nil && !connection.Started && len(f.server.ServerFlags) > 0 {
+		screen.Notice("A running server has the model, so the flags after -- are not used.")
+	}
+	return connection, err
+}
+
 func (f *agentFlags) run(ctx context.Context) error {
 	screen := terminal.New()
 	options, badOptions := f.options(screen)
@@ -159,11 +182,8 @@ func (f *agentFlags) run(ctx context.Context) error {
 	ctx, stop := signal.NotifyContext(ctx, syscall.SIGTERM, syscall.SIGHUP)
 	defer stop()
 
-	var connection *connect.Connection
-	if err := screen.While(ctx, "waiting for the model", func(ctx context.Context) (err error) {
-		connection, err = connect.Open(ctx, f.server)
-		return err
-	}); err != nil {
+	connection, err := f.connect(ctx, screen)
+	if err != nil {
 		return err
 	}
 	defer connection.Close()
@@ -174,7 +194,7 @@ func (f *agentFlags) run(ctx context.Context) error {
 	options.Client, options.Model = client, connection.Model
 
 	var closeServers func()
-	err := screen.While(ctx, "starting MCP servers", func(ctx context.Context) error {
+	err = screen.While(ctx, "starting MCP servers", func(ctx context.Context) error {
 		var failures []error
 		options.Tools, closeServers, failures = mcptools.Connect(ctx, servers, options.Tools, f.timeouts)
 		for _, failure := range failures {
@@ -188,6 +208,9 @@ func (f *agentFlags) run(ctx context.Context) error {
 	}
 
 	if !f.once {
+		if len(f.allow) > 0 { // It may come from a variable that was set long ago.
+			screen.Notice("Allowed without asking: " + strings.Join(f.allow, ", ") + ".")
+		}
 		return screen.Converse(ctx, agent.New(options), connection)
 	}
 	outcome, err := screen.Turn(ctx, agent.New(options), f.prompt)

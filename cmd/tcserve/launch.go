@@ -15,8 +15,8 @@ import (
 )
 
 type launchFlags struct {
-	url, key string
-	print    bool
+	server connect.Options
+	print  bool
 }
 
 func newLaunchCommand() *cobra.Command {
@@ -48,26 +48,30 @@ func newLaunchCommand() *cobra.Command {
 		return fmt.Errorf("%w; the client's own flags go after --", err)
 	})
 	flags := command.Flags()
-	flags.StringVar(&f.url, "url", connect.DefaultURL, "the server's `URL`")
-	flags.StringVar(&f.key, "api-key", "", "the server's `key` (default $"+launch.KeyVariable+")")
+	flags.StringVar(&f.server.URL, "url", connect.DefaultURL, "the server's `URL`")
+	flags.StringVarP(&f.server.Model, "model", "m", "", "the `name` of one of the server's models (default: its first)")
+	flags.StringVar(&f.server.Key, "api-key", "", apiKeyUsage)
 	flags.BoolVar(&f.print, "print", false, "show the settings, and start nothing")
 	return command
 }
 
 func (f *launchFlags) plan(ctx context.Context, name string, args []string) (*launch.Plan, error) {
 	client, badName := launch.Find(name)
-	url, badURL := launch.ParseURL(f.url)
+	url, badURL := connect.ParseURL(f.server.URL)
 	host, noHome := launch.ThisHost()
 	if err := cmp.Or(badName, badURL, noHome); err != nil {
 		return nil, err
 	}
-	server := launch.Server{URL: url, Key: cmp.Or(f.key, host.Env[launch.KeyVariable])}
-	connection, err := connect.Open(ctx, connect.Options{URL: server.OpenAIURL(), Key: server.Key})
+	takeFirstModel(&f.server)
+	connection, err := connect.Attach(ctx, f.server)
 	if errors.Is(err, llm.ErrUnreachable) {
-		return nil, fmt.Errorf("no server answers at %s; start one with tcserve --model FILE.gguf, or give its --url", url)
+		return nil, fmt.Errorf("no server answers at %s; start one with tcserve --model MODEL, or give its --url", url)
 	} else if err != nil {
 		return nil, err
 	}
-	server.Window = connection.Model.Window
+	server := launch.Server{OpenAI: url, Key: f.server.Key, Window: connection.Model.Window}
+	if !connection.IsDefault {
+		server.Model = connection.Model.Name
+	}
 	return client.Plan(server, host, args)
 }

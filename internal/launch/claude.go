@@ -40,12 +40,12 @@ func configureClaude(p *Plan, s Server, _ Host) error {
 	p.keyIn = "ANTHROPIC_AUTH_TOKEN"
 	p.set(map[string]string{
 		"CLAUDE_CODE_PROVIDER_MANAGED_BY_HOST": "1", // No settings file can change the address or the key.
-		"ANTHROPIC_BASE_URL":                   s.URL.String(),
-		"ANTHROPIC_MODEL":                      modelName,
-		"CLAUDE_CODE_SUBAGENT_MODEL":           modelName,
+		"ANTHROPIC_BASE_URL":                   s.root(),
+		"ANTHROPIC_MODEL":                      s.Model,
+		"CLAUDE_CODE_SUBAGENT_MODEL":           s.Model,
 	})
 	for family := range strings.FieldsSeq("FABLE OPUS SONNET HAIKU") {
-		p.env["ANTHROPIC_DEFAULT_"+family+"_MODEL"] = modelName
+		p.env["ANTHROPIC_DEFAULT_"+family+"_MODEL"] = s.Model
 	}
 	return nil
 }

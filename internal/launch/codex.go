@@ -6,13 +6,13 @@ import (
 )
 
 func configureCodex(p *Plan, s Server, _ Host) error {
-	p.keyIn = KeyVariable
+	p.keyIn = keyVariable
 	settings := []string{
-		fmt.Sprintf("model=%q", modelName),
+		fmt.Sprintf("model=%q", s.Model),
 		`model_provider="tcserve"`,
 		// The catalog gives Codex apply_patch and a short system prompt.
 		fmt.Sprintf(`model_providers.tcserve={name="tcserve",base_url=%q,model_catalog_url=%q,env_key=%q,stream_idle_timeout_ms=%s}`,
-			s.OpenAIURL(), s.OpenAIURL()+"/models", KeyVariable, patienceMillis),
+			s.OpenAI.String(), s.OpenAI.String()+"/models", keyVariable, patienceMillis),
 		fmt.Sprintf("model_context_window=%d", s.usable()),
 		`cli_auth_credentials_store="ephemeral"`, // The user's login is not read.
 		`web_search="disabled"`,

@@ -37,8 +37,8 @@ func configureGemini(p *Plan, s Server, h Host) error {
 	p.keyIn = "GEMINI_API_KEY"
 	p.set(map[string]string{
 		"GEMINI_CLI_HOME":               ourHome,
-		"GOOGLE_GEMINI_BASE_URL":        s.URL.String(),
-		"GEMINI_MODEL":                  modelName,
+		"GOOGLE_GEMINI_BASE_URL":        s.root(),
+		"GEMINI_MODEL":                  s.Model,
 		"GEMINI_API_HEADERS_TIMEOUT_MS": patienceMillis,
 		"GEMINI_TELEMETRY_ENABLED":      "false",
 	})

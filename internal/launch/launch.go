@@ -5,6 +5,7 @@
 package launch
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"net/url"
@@ -15,10 +16,10 @@ import (
 )
 
 const (
-	// modelName belongs to no vendor, because clients change their prompts and tools for names that they know.
-	modelName = "local-model"
-	// KeyVariable holds the server's key for clients that are told a variable's name.
-	KeyVariable = "TCSERVE_API_KEY"
+	// neutralName reaches a server's first model. Clients change their prompts and tools for names that they know.
+	neutralName = "local-model"
+	// keyVariable holds the server's key for clients that are told a variable's name.
+	keyVariable = "TCSERVE_API_KEY"
 	// noKey stands in when the server needs none. Without a key, clients use the user's login.
 	noKey = "tcserve"
 	// patience replaces every time-out. Some cover a whole reply, after a cold prefill.
@@ -29,22 +30,14 @@ var patienceMillis = strconv.FormatInt(patience.Milliseconds(), 10)
 
 // A Server is what a client is to use.
 type Server struct {
-	URL    *url.URL // From [ParseURL].
+	OpenAI *url.URL // The base of that API, which ends in /v1.
 	Key    string   // Empty if it needs none.
-	Window int      // In tokens.
+	Model  string   // Empty for its first.
+	Window int      // That model's, in tokens.
 }
 
-// ParseURL reads a server's address, with or without /v1.
-func ParseURL(address string) (*url.URL, error) {
-	u, err := url.Parse(strings.TrimSuffix(strings.TrimRight(address, "/"), "/v1"))
-	if err != nil || u.Scheme != "http" && u.Scheme != "https" || u.Hostname() == "" || u.User != nil || u.RawQuery != "" || u.Fragment != "" {
-		return nil, fmt.Errorf("--url must look like http://127.0.0.1:8080, not %q", address)
-	}
-	return u, nil
-}
-
-// OpenAIURL is the base that OpenAI's clients want.
-func (s Server) OpenAIURL() string { return s.URL.String() + "/v1" }
+// root is the base of the other APIs.
+func (s Server) root() string { return strings.TrimSuffix(s.OpenAI.String(), "/v1") }
 
 // reserve is the part of the window that a client is not told of. A request to compact holds the
 // whole history and more, and must still fit.
@@ -89,10 +82,8 @@ func Find(name string) (Client, error) {
 
 // Plan returns how to start the client with the user's arguments.
 func (c Client) Plan(s Server, h Host, args []string) (*Plan, error) {
-	if s.Key == "" {
-		s.Key = noKey
-	}
-	p := &Plan{client: c, args: args, key: s.Key, inherited: maps.Clone(h.Env), env: h.bypassProxy(s.URL.Hostname())}
+	s.Key, s.Model = cmp.Or(s.Key, noKey), cmp.Or(s.Model, neutralName)
+	p := &Plan{client: c, args: args, key: s.Key, inherited: maps.Clone(h.Env), env: h.bypassProxy(s.OpenAI.Hostname())}
 	for _, name := range slices.Sorted(maps.Keys(h.Env)) {
 		if isVendorVariable(name) {
 			p.removed = append(p.removed, name)
@@ -103,7 +94,7 @@ func (c Client) Plan(s Server, h Host, args []string) (*Plan, error) {
 	advice := fmt.Sprintf("start the server with --ctx-size %d or more", c.roomy)
 	switch {
 	case s.Window <= 0:
-		return nil, fmt.Errorf("the server at %s does not give its window; is it tcserve?", s.URL)
+		return nil, fmt.Errorf("the server at %s does not give its window; is it tcserve?", s.OpenAI)
 	case s.usable() < c.opening:
 		return nil, fmt.Errorf("a window of %d tokens is too small for %s, whose first request has about %d; %s", s.Window, c.title, c.opening, advice)
 	case s.Window < c.roomy:

@@ -3,6 +3,7 @@ package launch
 import (
 	"fmt"
 	"maps"
+	"net/url"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -27,13 +28,13 @@ func newHost(t *testing.T, env map[string]string) Host {
 	return h
 }
 
+var address = &url.URL{Scheme: "http", Host: "127.0.0.1:81", Path: "/v1"}
+
 func tryPlan(t *testing.T, name string, window int, h Host, args ...string) (*Plan, error) {
 	t.Helper()
 	client, err := Find(name)
 	must(t, err)
-	address, err := ParseURL("http://127.0.0.1:81/v1/")
-	must(t, err)
-	return client.Plan(Server{URL: address, Key: "sesame", Window: window}, h, args)
+	return client.Plan(Server{OpenAI: address, Key: "sesame", Window: window}, h, args)
 }
 
 func plan(t *testing.T, name string, h Host, args ...string) *Plan {
@@ -81,7 +82,7 @@ func TestSettings(t *testing.T) {
 
 func TestEveryClient(t *testing.T) {
 	vendors := strings.Fields(`ANTHROPIC_API_KEY ANTHROPIC_AUTH_TOKEN ANTHROPIC_CUSTOM_HEADERS CLAUDE_CODE_OAUTH_TOKEN CLAUDE_CODE_USE_BEDROCK
-		OPENAI_API_KEY OPENAI_BASE_URL CODEX_API_KEY GEMINI_API_KEY GOOGLE_API_KEY GOOGLE_GENAI_USE_VERTEXAI DASHSCOPE_API_KEY`)
+		OPENAI_API_KEY OPENAI_BASE_URL CODEX_API_KEY GEMINI_API_KEY GOOGLE_API_KEY GOOGLE_GENAI_USE_VERTEXAI DASHSCOPE_API_KEY HF_TOKEN`)
 	for _, name := range Names() {
 		t.Run(name, func(t *testing.T) {
 			h := newHost(t, map[string]string{"GITHUB_TOKEN": "kept", "NO_PROXY": "intranet"})
@@ -149,10 +150,12 @@ func TestRefusalsAndNotes(t *testing.T) {
 	wantParts(t, plan(t, "codex", newHost(t, nil)).Exec().Error(), "npm install --global @openai/codex")
 }
 
-func TestBadURLs(t *testing.T) {
-	for _, address := range []string{"", "127.0.0.1:8080", "localhost:8080", "ftp://localhost", "http://", "http://me:pw@localhost", "http://localhost?a"} {
-		if _, err := ParseURL(address); err == nil {
-			t.Errorf("%q was accepted", address)
+func TestAnotherModelIsAskedForByName(t *testing.T) {
+	for _, client := range clients {
+		p, err := client.Plan(Server{OpenAI: address, Model: "qwen3:8b", Window: 65536}, newHost(t, nil), nil)
+		must(t, err)
+		if shown := p.String(); !strings.Contains(shown, "qwen3:8b") || strings.Contains(shown, neutralName) {
+			t.Error(shown)
 		}
 	}
 }
@@ -211,5 +214,8 @@ func TestGeminiKeepsRulesAndLeavesLogins(t *testing.T) {
 		if _, err := os.Lstat(filepath.Join(ours, "oauth_creds.json")); err == nil {
 			t.Error("the login was shared")
 		}
+	}
+	if kept, _ := filepath.Glob(filepath.Join(ours, "policies.*", "older.toml")); len(kept) != 1 {
+		t.Errorf("what the client had made is now at %q", kept)
 	}
 }

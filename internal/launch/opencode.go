@@ -8,18 +8,18 @@ func configureOpenCode(p *Plan, s Server, h Host) error {
 	}
 	wait := patience.Milliseconds()
 	ours := object{
-		"model": "tcserve/" + modelName, "small_model": "tcserve/" + modelName, "enabled_providers": []string{"tcserve"},
+		"model": "tcserve/" + s.Model, "small_model": "tcserve/" + s.Model, "enabled_providers": []string{"tcserve"},
 		"autoupdate": false, "share": "disabled",
 		"provider": object{"tcserve": object{
 			"npm": "@ai-sdk/openai-compatible",
 			"options": object{
-				"baseURL": s.OpenAIURL(), "apiKey": "{env:" + KeyVariable + "}",
+				"baseURL": s.OpenAI.String(), "apiKey": "{env:" + keyVariable + "}",
 				"timeout": wait, "headerTimeout": wait, "chunkTimeout": wait,
 			},
-			"models": object{modelName: object{"limit": object{"context": s.usable(), "output": s.reserve()}}},
+			"models": object{s.Model: object{"limit": object{"context": s.usable(), "output": s.reserve()}}},
 		}},
 	}
-	p.keyIn = KeyVariable
+	p.keyIn = keyVariable
 	p.set(map[string]string{
 		configVariable:                     ours.over(theirs).String(),
 		"OPENCODE_DISABLE_AUTOUPDATE":      "1",

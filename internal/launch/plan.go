@@ -3,6 +3,7 @@ package launch
 import (
 	"errors"
 	"fmt"
+	"io/fs"
 	"maps"
 	"os"
 	"os/exec"
@@ -11,6 +12,7 @@ import (
 	"slices"
 	"strings"
 	"syscall"
+	"time"
 )
 
 // A Plan is one start of a client.
@@ -68,15 +70,22 @@ func (p *Plan) write() error {
 		return err
 	}
 	for ours, theirs := range p.links {
-		if current, _ := os.Readlink(ours); current == theirs {
-			continue
-		}
-		// The client may have made its own before the user had one, and that must not hide theirs.
-		if err := errors.Join(os.RemoveAll(ours), os.Symlink(theirs, ours)); err != nil {
+		if err := link(ours, theirs); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// link sets aside what the client made before the user had their own, which it must not hide.
+func link(ours, theirs string) error {
+	if current, _ := os.Readlink(ours); current == theirs {
+		return nil
+	}
+	if err := os.Rename(ours, ours+time.Now().Format(".2006-01-02T150405")); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	return os.Symlink(theirs, ours)
 }
 
 // String shows the settings in a shell's syntax, without the key or anything from the user's files.
@@ -96,7 +105,7 @@ func (p *Plan) String() string {
 	}
 	key := noKey
 	if p.key != noKey {
-		key = `"$` + KeyVariable + `"`
+		key = `"$` + keyVariable + `"`
 	}
 	lines = append(lines, "export "+p.keyIn+"="+key, shellWords(append([]string{p.client.command}, p.args...)...))
 	return strings.Join(lines, "\n") + "\n"

@@ -3,6 +3,7 @@ package launch
 import (
 	"cmp"
 	"fmt"
+	"net/url"
 	"path/filepath"
 	"runtime"
 )
@@ -26,15 +27,15 @@ func configureQwen(p *Plan, s Server, h Host) (err error) {
 		system = "/Library/Application Support/QwenCode/settings.json"
 	}
 	system = h.usersPath("QWEN_CODE_SYSTEM_SETTINGS_PATH", system)
-	ours := filepath.Join(h.Dir, "qwen", fmt.Sprintf("settings-%d.json", s.Window))
+	ours := filepath.Join(h.Dir, "qwen", fmt.Sprintf("%s-%d.json", url.PathEscape(s.Model), s.Window))
 
 	p.keyIn = "OPENAI_API_KEY"
 	p.set(map[string]string{
 		"QWEN_CODE_SYSTEM_SETTINGS_PATH": ours,
 		// It would look for these beside our file.
 		"QWEN_CODE_SYSTEM_DEFAULTS_PATH": cmp.Or(h.Env["QWEN_CODE_SYSTEM_DEFAULTS_PATH"], filepath.Join(filepath.Dir(system), "system-defaults.json")),
-		"OPENAI_BASE_URL":                s.OpenAIURL(),
-		"OPENAI_MODEL":                   modelName,
+		"OPENAI_BASE_URL":                s.OpenAI.String(),
+		"OPENAI_MODEL":                   s.Model,
 		"QWEN_CODE_API_TIMEOUT_MS":       patienceMillis,
 		"QWEN_STREAM_IDLE_TIMEOUT_MS":    patienceMillis,
 		"QWEN_STREAM_MAX_LIFETIME_MS":    patienceMillis,
@@ -43,7 +44,7 @@ func configureQwen(p *Plan, s Server, h Host) (err error) {
 	})
 	p.file, err = newSettingsFile(ours, system, object{
 		"security": object{"auth": object{"selectedType": "openai"}},
-		"model":    object{"name": modelName, "generationConfig": object{"contextWindowSize": qwenWindow(s)}},
+		"model":    object{"name": s.Model, "generationConfig": object{"contextWindowSize": qwenWindow(s)}},
 		// These could name a model at another provider.
 		"fastModel": "", "advisorModel": "", "visionModel": "", "imageModel": "", "voiceModel": "",
 		"compactionModel": "", "modelFallbacks": "",

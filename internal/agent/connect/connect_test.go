@@ -12,18 +12,34 @@ import (
 )
 
 func TestChoosesTheModel(t *testing.T) {
+	t.Setenv("HOME", t.TempDir())
 	server := agenttest.NewServer(t)
 	for model, want := range map[string]string{
-		"": "{fake 4096}", "Other": "{other 0}", "models/other.gguf": "{other 0}",
+		"": "fake 4096", "Other": "other 0", "models/other.gguf": "other 0",
 		"nope": `the server has no model "nope"; it has fake, other`,
 	} {
 		c, err := Open(t.Context(), Options{URL: server.URL, Model: model})
 		got := fmt.Sprint(err)
 		if err == nil {
-			got = fmt.Sprint(c.Model)
+			got = fmt.Sprint(c.Model.Name, " ", c.Model.Window)
 		}
 		if got != want {
 			t.Errorf("%q: got %s", model, got)
+		}
+	}
+}
+
+func TestAnAliasNamesTheModel(t *testing.T) {
+	bare := strings.TrimSuffix(agenttest.NewServer(t).URL, "v1")
+	if c, err := Attach(t.Context(), Options{URL: bare, Model: "org/repo:Q8_0", Alias: "other"}); err != nil || c.Model.Name != "other" || c.IsDefault {
+		t.Errorf("got %+v, %v", c, err)
+	}
+}
+
+func TestBadURLs(t *testing.T) {
+	for _, address := range []string{"127.0.0.1:8080", "localhost:8080", "ftp://localhost", "http://", "http://me:sesame@localhost", "http://localhost?a"} {
+		if _, err := ParseURL(address); err == nil || strings.Contains(err.Error(), "sesame") {
+			t.Errorf("%q: %v", address, err)
 		}
 	}
 }

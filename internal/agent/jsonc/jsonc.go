@@ -4,6 +4,7 @@ package jsonc
 import (
 	"errors"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/tailscale/hujson"
 
@@ -14,6 +15,9 @@ import (
 func Parse(text string) (chat.JSON, error) {
 	if strings.TrimSpace(text) == "" {
 		return chat.JSON{}, nil
+	}
+	if !utf8.ValidString(text) {
+		return chat.JSON{}, errors.New("it is not UTF-8; save it again in that encoding")
 	}
 	standard, err := hujson.Standardize([]byte(text + "\n")) // A last comment needs its newline.
 	if err != nil {

@@ -127,6 +127,7 @@ func TestConfigurationAsPeopleSaveIt(t *testing.T) {
 		"// Mine.\r\n{\"servers\": {\"s\": {\"Command\": \"a\",},}} // End.": "command a",
 		"{\n\"mcpServers\": {\"s\": {\"cwd\": \"C:\\Users\"}}}":              "line 2",
 		`{"mcpServers": {"s": {"args": "a"}}}`:                               `server "s"`,
+		"{\"cwd\": \"caf\xe9\"}":                                             "not UTF-8",
 		`{}`:                                                                 "mcpServers",
 	} {
 		path := filepath.Join(t.TempDir(), "mcp.json")

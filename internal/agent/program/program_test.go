@@ -21,9 +21,9 @@ func TestMain(m *testing.M) {
 
 // programs all fit the grammar. Each has what it prints, or its error.
 var programs = map[string]string{
-	`print(my_echo(1, b=[True, None]))`:  `{"a":1,"b":[true,null]}`,
-	`print(lines(), sum([1, 2]))`:        `["x", "y"] 3`,
-	`print(round(2.345, 1), round(2.6))`: `2.3 3`,
+	`print(my_echo(1, b=[True, None]))`:                                            `{"a":1,"b":[true,null]}`,
+	`print(lines(), sum([1, 2]))`:                                                  `["x", "y"] 3`,
+	`print(round(2.345, 1), round(2.6), round(2.5), round(-3.5), round(1260, -2))`: `2.3 3 2 -4 1300.0`,
 	"# Count.\nn = 0\nfor f in lines():\n    if not f.startswith('x') and n < 3:\n        n += 1\n\n    elif f in ('a', 'b'):\n        pass\n    else:\n        continue\nprint(n)": "1",
 	"def twice(x):\n    return x * 2\nprint({k: twice(v) for k, v in {'a': 1}.items()})":                                                                                            `{"a": 2}`,
 	"f = {'k': 2}\nprint(f\"{f['k'] + 1} {{x}}\", 'f\"{f}\"')  # f'":                                                                                                                `3 {x} f"{f}"`,

@@ -33,9 +33,11 @@ def sum(items, start=0):
     return start
 
 def round(x, digits=0):
-    scale = int("1" + "0" * digits)
-    whole = int((x * scale + 0.5) // 1)
-    return whole / scale if digits else whole
+    scaled = x * float("1e%d" % digits)
+    whole = int((scaled + 0.5) // 1)
+    if whole - scaled == 0.5:
+        whole -= whole % 2
+    return float("%de%d" % (whole, -digits)) if digits else whole
 `
 )
 

@@ -98,10 +98,13 @@ func (s *screen) setPhase(phase string) {
 	s.phase = phase
 }
 
-// pause settles the reply and hides the spinner until the next phase.
-func (s *screen) pause() {
-	s.setPhase("")
+// pause settles the reply and hides the spinner until the next phase. It returns the last.
+func (s *screen) pause() (phase string) {
+	s.mu.Lock()
+	phase, s.phase = s.phase, ""
+	s.mu.Unlock()
 	s.print()
+	return phase
 }
 
 func (s *screen) stream(text string) {

@@ -66,6 +66,12 @@ func (t *Terminal) While(ctx context.Context, phase string, work func(context.Co
 	return err
 }
 
+// Aside hides the spinner until resume is called, for work that shows its own progress.
+func (t *Terminal) Aside() (resume func()) {
+	phase := t.pause()
+	return func() { t.setPhase(phase) }
+}
+
 // Turn gives the agent one prompt, and shows what comes of it.
 func (t *Terminal) Turn(ctx context.Context, a *agent.Agent, prompt string) (outcome agent.Outcome, err error) {
 	err = t.While(ctx, string(agent.Waiting), func(ctx context.Context) (err error) {
