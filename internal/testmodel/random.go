@@ -39,8 +39,9 @@ type design struct {
 	llamaConfig
 	architecture          string
 	headSize              int
-	stateHeads, stateSize int // Of the recurrent layers.
-	vocabulary            int // Unused tokens fill up to this, so that the output layer has its true cost.
+	stateHeads, stateSize int     // Of the recurrent layers.
+	keenness              float64 // The spread of attention scores, where queries have a norm.
+	vocabulary            int     // Unused tokens fill up to this, so that the output layer has its true cost.
 }
 
 const attentionInterval = 4 // One layer in so many of a hybrid has attention.
@@ -50,12 +51,14 @@ func designOf(shape Shape) design {
 		llamaConfig: llamaConfig{
 			Window: 262144, Width: 64, Layers: 4, FeedForward: 128, Heads: 2, KVHeads: 1, RopeBase: 1e7, Epsilon: 1e-6,
 		},
-		architecture: "qwen35", headSize: 64, stateHeads: 2, stateSize: 32,
+		architecture: "qwen35", headSize: 64, stateHeads: 2, stateSize: 32, keenness: 1,
 	}
 	switch shape {
 	case Hybrid800M:
 		d.Width, d.Layers, d.FeedForward, d.Heads, d.KVHeads = 1024, 24, 3584, 8, 2
 		d.headSize, d.stateHeads, d.stateSize, d.vocabulary = 256, 16, 128, 248320
+	case KeenHybrid:
+		d.keenness = 4
 	case Attention:
 		d.architecture, d.Window, d.Layers, d.headSize = "llama", 32768, 2, 32
 	case Sliding: // Five local layers, then a global one.
@@ -136,7 +139,7 @@ func (n *network) attention(queryParts int) {
 	n.matrix("attn_v", n.KVHeads*n.headSize, n.Width)
 	n.matrix("attn_output", n.Width, n.Heads*n.headSize)
 	if n.architecture != "llama" {
-		n.norm("attn_q_norm", n.headSize)
+		n.add("attn_q_norm.weight", 1, n.headSize, func() float64 { return n.keenness })
 		n.norm("attn_k_norm", n.headSize)
 	}
 }

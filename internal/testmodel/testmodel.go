@@ -36,6 +36,7 @@ const (
 const (
 	Hybrid     Shape = "qwen35-tiny"    // Qwen3.5's recurrent and attention layers.
 	Hybrid800M Shape = "qwen35-0.8b"    // The same, with the costs of Qwen3.5-0.8B.
+	KeenHybrid Shape = "qwen35-keen"    // The tiny one, attending to few tokens, so that wrong cells show in its logits.
 	Attention  Shape = "attention-tiny" // Llama.
 	Sliding    Shape = "sliding-tiny"   // Gemma 3, with a window of [SlidingWindow] tokens.
 )
@@ -85,7 +86,7 @@ func Make(spec Spec) (string, error) {
 		if spec.Markers != nil {
 			return "", fmt.Errorf("%s has markers of its own", spec.Shape)
 		}
-	case Hybrid, Hybrid800M, Attention, Sliding:
+	case Hybrid, Hybrid800M, KeenHybrid, Attention, Sliding:
 		spec = spec.withQwenDefaults()
 		write = spec.writeRandom
 	default:
