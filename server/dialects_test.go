@@ -322,10 +322,22 @@ func TestTokens(t *testing.T) {
 		{"/tokenize", `{'prompt':''}`, `'tokens':[]`},
 		{"/tokenize", `{'content':'aé','with_pieces':true}`, `[{'id':97,'piece':'a'},{'id':195,'piece':[195]},`},
 		{"/detokenize", `{'tokens':[195,169,195]}`, "{'content':'é\uFFFD'}"},
+		{"/tokenize", `{'with_pieces':true,'content':'a` + strings.Repeat("a", 1<<20) + `'}`, "content: is over the limit of 1 MiB"},
 		{"/detokenize", `{'tokens':[-1]}`, "tokens[0]: must be from 0"},
 	} {
 		if got := s.send("POST", c.path, doubleQuoted(c.body)).body; !strings.Contains(got, doubleQuoted(c.want)) {
-			t.Errorf("%s %s: %s", c.path, c.body, got)
+			t.Errorf("%s %.60s: %s", c.path, c.body, got)
 		}
 	}
+}
+
+func TestUnreadTokensHoldBackTheNextRequest(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		s, body := serve(t, says(), server.Options{}), `{"content":"`+strings.Repeat("a", 10_000)+`"}`
+		first := s.open("POST", "/tokenize", strings.NewReader(body))
+		s.open("POST", "/tokenize", strings.NewReader(body))
+		time.AfterFunc(time.Second, func() { _ = first.Body.Close() })
+		start := time.Now()
+		same(t, []any{s.send("POST", "/tokenize", body).status, time.Since(start)}, []any{200, time.Second})
+	})
 }

@@ -14,14 +14,14 @@ import (
 
 // New returns the API over a backend. Like llama-server, it also answers without the /v1.
 func New(backend chat.Backend) wire.API {
-	h := handlers{backend}
+	h := handlers{backend, make(chan struct{}, maxTokenRequests)}
 	api := wire.API{Shape: errorBody}
 	for _, prefix := range []string{"/v1", ""} {
 		api.Routes = append(api.Routes,
 			wire.Route{Method: http.MethodPost, Path: prefix + "/chat/completions", Handle: h.complete},
 			wire.Route{Method: http.MethodPost, Path: prefix + "/completions", Handle: h.completeText},
-			wire.Route{Method: http.MethodPost, Path: prefix + "/tokenize", Handle: wire.Answer(h.tokenize)},
-			wire.Route{Method: http.MethodPost, Path: prefix + "/detokenize", Handle: wire.Answer(h.detokenize)},
+			wire.Route{Method: http.MethodPost, Path: prefix + "/tokenize", Handle: h.inTurn(wire.Answer(h.tokenize))},
+			wire.Route{Method: http.MethodPost, Path: prefix + "/detokenize", Handle: h.inTurn(wire.Answer(h.detokenize))},
 			wire.Route{Method: http.MethodGet, Path: prefix + "/models", Handle: wire.Answer(h.listModels)},
 			wire.Route{Method: http.MethodGet, Path: prefix + "/models/{name...}", Handle: wire.ShowModel(backend, newModel)},
 		)
@@ -29,7 +29,10 @@ func New(backend chat.Backend) wire.API {
 	return api
 }
 
-type handlers struct{ backend chat.Backend }
+type handlers struct {
+	backend       chat.Backend
+	tokenRequests chan struct{} // Holds one item for each that is being answered.
+}
 
 func (h handlers) complete(w http.ResponseWriter, r *http.Request) error {
 	var how delivery

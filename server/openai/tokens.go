@@ -10,8 +10,25 @@ import (
 	"tcserve/server/wire"
 )
 
-// maxTokenizeBytes bounds the work of one request. It is about a million tokens.
-const maxTokenizeBytes = 4 << 20
+// A reply about tokens takes up to a hundred times the memory of its request, so these routes have
+// limits of their own.
+const (
+	maxTokenizeBytes = 4 << 20 // About a million tokens.
+	maxPiecesBytes   = 1 << 20
+	maxTokenRequests = 2 // At once; others wait.
+)
+
+func (h handlers) inTurn(next wire.Handler) wire.Handler {
+	return func(w http.ResponseWriter, r *http.Request) error {
+		select {
+		case h.tokenRequests <- struct{}{}:
+			defer func() { <-h.tokenRequests }()
+			return next(w, r)
+		case <-r.Context().Done():
+			return r.Context().Err()
+		}
+	}
+}
 
 // tokenize takes llama-server's request, and vLLM's names for its fields.
 func (h handlers) tokenize(r *http.Request) (any, error) {
@@ -20,13 +37,16 @@ func (h handlers) tokenize(r *http.Request) (any, error) {
 	var withPieces bool
 	err := wire.Decode(r.Body, func(body wire.Field) {
 		model = body.Get("model").Text()
+		limit := maxTokenizeBytes
+		if withPieces = body.Get("with_pieces").BoolOr(false); withPieces {
+			limit = maxPiecesBytes
+		}
 		content := body.FirstOf("content", "prompt").Required()
-		if text = content.Text(); len(text) > maxTokenizeBytes {
-			content.Refuse("is over the limit of %d MiB", maxTokenizeBytes>>20)
+		if text = content.Text(); len(text) > limit {
+			content.Refuse("is over the limit of %d MiB", limit>>20)
 		}
 		options.Start = body.FirstOf("add_special", "add_special_tokens").BoolOr(false)
 		options.Control = body.Get("parse_special").BoolOr(true)
-		withPieces = body.Get("with_pieces").BoolOr(false)
 	})
 	if err != nil {
 		return nil, err

@@ -93,10 +93,12 @@ func explain(err error) *chat.Error {
 	default:
 		failure = &chat.Error{Kind: chat.Internal, Message: err.Error()}
 	}
-	if failure.Kind == chat.Internal {
-		slog.Error("request failed", "error", failure.Message)
+	brief := *failure
+	brief.Message = abridge(failure.Message)
+	if brief.Kind == chat.Internal {
+		slog.Error("request failed", "error", brief.Message)
 	}
-	return failure
+	return &brief
 }
 
 // marshal encodes one of a dialect's own types, so a failure is a bug.

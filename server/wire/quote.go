@@ -2,6 +2,7 @@ package wire
 
 import (
 	"strconv"
+	"strings"
 
 	"tcserve/chat"
 )
@@ -21,6 +22,18 @@ func clip(text string) string {
 		count++
 	}
 	return text
+}
+
+// maxMessageBytes bounds an error's message, in which a backend may quote any part of a request.
+const maxMessageBytes = 2000
+
+// abridge keeps both ends of a long message, which name the field and the cause.
+func abridge(message string) string {
+	if len(message) <= maxMessageBytes {
+		return message
+	}
+	const half = maxMessageBytes / 2
+	return strings.ToValidUTF8(message[:half]+"..."+message[len(message)-half:], "")
 }
 
 // describe names a value briefly, to follow "not".

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -96,6 +97,13 @@ func TestStopsAreBounded(t *testing.T) {
 		if err := read(`{"stop":`+stop+`}`, func(f Field) { Stops(f.Get("stop")) }); fmt.Sprint(err) != want {
 			t.Errorf("%.20s gave %v, want %s", stop, err, want)
 		}
+	}
+}
+
+func TestLongMessageKeepsItsEnds(t *testing.T) {
+	got := explain(chat.Invalidf("tool_choice", "%q is not one of the tools", strings.Repeat("한", 10_000))).Message
+	if !regexp.MustCompile(`^tool_choice: "한{300,400}\.\.\.한{300,400}" is not one of the tools$`).MatchString(got) {
+		t.Error(got)
 	}
 }
 
