@@ -9,4 +9,7 @@
 //   - Events do not depend on how the text is split into tokens.
 //   - Patterns are bounded, so the parser holds back little and takes linear time.
 //   - The parser closes nothing that the model did not close.
+//
+// With no grammar, a [Format.Unconstrained] holds calls until the reply ends, and then reads them
+// with the same patterns or delivers them as text.
 package parser

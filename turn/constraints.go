@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"time"
 
 	"tcserve/chat"
 	"tcserve/grammar"
@@ -11,8 +12,13 @@ import (
 	"tcserve/parser"
 )
 
-// maxTools is far more than fit a window with their descriptions.
-const maxTools = 4096
+const (
+	// maxTools is far more than fit a window with their descriptions.
+	maxTools = 4096
+	// maxCompileTime is for all of a request's tools, since each schema has a budget of its own.
+	// Even maxTools ordinary ones take only a second or two.
+	maxCompileTime = 10 * time.Second
+)
 
 // constraints are what a request demands of its reply, compiled.
 type constraints struct {
@@ -33,9 +39,11 @@ func (p *Planner) compileConstraints(ctx context.Context, r *chat.Request, proto
 	if err != nil {
 		return c, err
 	}
+	ctx, cancel := context.WithTimeout(ctx, maxCompileTime)
+	defer cancel()
 	for i, tool := range r.Tools {
-		if err := ctx.Err(); err != nil {
-			return c, err
+		if ctx.Err() != nil {
+			return c, chat.Invalidf("tools", "their schemas are too intricate: the first %d took over %v to compile", i, maxCompileTime)
 		}
 		s, err := p.compileTool(tool, protocol, fmt.Sprintf("tools[%d]", i))
 		if err != nil {

@@ -6,6 +6,7 @@
 //   - only markers that the template wrote delimit turns, calls and results: request text that
 //     spells one gets plain tokens;
 //   - any other prompt gets exactly the tokens that the model's tokenizer gives it;
+//   - a history that has grown is tokenized only where it is new;
 //   - a prompt is never trimmed, and a thought always leaves room to answer;
 //   - a strict call or answer that breaks its schema is never delivered.
 package turn

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"testing/synctest"
+	"time"
 
 	"tcserve/chat"
 	"tcserve/vocab"
@@ -250,6 +252,21 @@ func TestCacheKeepsTheNewestWithinItsSize(t *testing.T) {
 	if missed != "abcb" || cache.size > cache.capacity {
 		t.Errorf("missed %s, with %d bytes", missed, cache.size)
 	}
+}
+
+func TestSlowSchemasFillTheCacheSooner(t *testing.T) {
+	p := newPlanner(t, config(plainChat))
+	synctest.Test(t, func(t *testing.T) {
+		for name := range strings.SplitSeq("abcdefgh", "") {
+			_, _ = p.compileOnce(schemaKey{name: name}, func() (compiled, error) {
+				time.Sleep(time.Minute)
+				return compiled{}, nil
+			})
+		}
+		if kept := p.schemas.entries.Len(); kept != 3 {
+			t.Errorf("%d are kept", kept)
+		}
+	})
 }
 
 func TestPrepareStopsWhenItsClientLeaves(t *testing.T) {

@@ -1,6 +1,8 @@
 package turn
 
 import (
+	"time"
+
 	"tcserve/chat"
 	"tcserve/grammar/lark"
 	"tcserve/grammar/schema"
@@ -10,6 +12,10 @@ import (
 // schemaCacheBytes bounds the JSON text of the schemas kept compiled. Agents send the same tools
 // with every request: usually 20 to 100 KB of them, and a megabyte for 500.
 const schemaCacheBytes = 2 << 20
+
+// A short schema can compile to megabytes, but not quickly. So one that is slow counts in the cache
+// as a byte for each timePerByte, which is three times what an ordinary byte takes.
+const timePerByte = 2 * time.Microsecond
 
 type schemaKey struct {
 	text   string
@@ -31,9 +37,11 @@ func (p *Planner) compileOnce(key schemaKey, compile func() (compiled, error)) (
 	if s, found := p.schemas.find(key); found {
 		return s, nil
 	}
+	start := time.Now()
 	s, err := compile()
 	if err == nil {
-		p.schemas.keep(key, s, len(key.text)+len(key.name)+len(key.input.Source))
+		intricacy := min(int(time.Since(start)/timePerByte), schemaCacheBytes/4)
+		p.schemas.keep(key, s, max(intricacy, len(key.text)+len(key.name)+len(key.input.Source)))
 	}
 	return s, err
 }
