@@ -172,6 +172,8 @@ func TestBadStartGetsOneLine(t *testing.T) {
 		want  string
 	}{
 		{"no model", nil, "--model"},
+		{"one name twice", []string{"--model", model, "--model", model}, "two models.*--alias"},
+		{"broken second model", append([]string{"--model", model}, file(content[:1000])...), "m.gguf.*(cut|incomplete)"},
 		{"missing", []string{"--model", filepath.Join(t.TempDir(), "m.gguf")}, "m.gguf.*no such file"},
 		{"folder", []string{"--model", t.TempDir()}, "folder"},
 		{"empty", file(nil), "m.gguf.*(empty|not a GGUF)"},

@@ -3,6 +3,7 @@ package e2e
 import (
 	"fmt"
 	"io/fs"
+	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -23,6 +24,11 @@ func TestMain(m *testing.M) {
 	var err error
 	if scratch, err = os.MkdirTemp("", "tcserve-e2e"); err != nil {
 		panic(err)
+	}
+	for _, variable := range os.Environ() {
+		if name, _, _ := strings.Cut(variable, "="); strings.HasPrefix(name, "TCSERVE_") {
+			os.Unsetenv(name) // A developer's own settings would reach every server.
+		}
 	}
 	defer os.RemoveAll(scratch)
 	defer stopSharedServers()
@@ -61,16 +67,34 @@ func launch(t *testing.T, flags ...string) *process {
 	must(t, err)
 	dir, err := os.MkdirTemp(scratch, "") //nolint:usetesting // A shared server outlives its first test.
 	must(t, err)
-	p := &process{scriptPath: filepath.Join(dir, "script.json"), exited: make(chan struct{})}
-	p.command = exec.Command(path, append([]string{"--port", "0", "--threads", "1", "--cache-dir", filepath.Join(dir, "cache")}, flags...)...)
-	p.command.Env = append(os.Environ(), "TCSERVE_SCRIPT="+p.scriptPath)
-	p.command.Stdout, p.command.Stderr = p, p
-	must(t, p.command.Start())
+	command := exec.Command(path, append([]string{"--port", "0", "--threads", "1", "--cache-dir", filepath.Join(dir, "cache")}, flags...)...)
+	scriptPath := filepath.Join(dir, "script.json")
+	command.Env = append(os.Environ(), "TCSERVE_SCRIPT="+scriptPath)
+	p := spawn(t, command)
+	p.scriptPath = scriptPath
+	return p
+}
+
+// spawn starts a program, and collects what it prints.
+func spawn(t *testing.T, command *exec.Cmd) *process {
+	t.Helper()
+	p := &process{command: command, exited: make(chan struct{})}
+	command.Stdout, command.Stderr = p, p
+	must(t, command.Start())
 	go func() {
 		defer close(p.exited)
-		_ = p.command.Wait() // exitCode has the result.
+		_ = command.Wait() // exitCode has the result.
 	}()
 	return p
+}
+
+// unusedAddress is for a program that cannot pick a free port itself.
+func unusedAddress(t *testing.T) string {
+	t.Helper()
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	must(t, err)
+	defer listener.Close()
+	return listener.Addr().String()
 }
 
 func (p *process) Write(b []byte) (int, error) {

@@ -75,7 +75,7 @@ func TestRequestsFailAndDoNotHangWhileTheContextCannotBeRebuilt(t *testing.T) {
 
 func TestAFailingDiskCostsTheMemoryCacheNothing(t *testing.T) {
 	r := newRig(t, testmodel.Attention)
-	sizes, err := r.model.measure(1)
+	sizes, err := r.model.measure(llama.Attention{}, 1)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -116,7 +116,7 @@ func (s sizing) Save(slot int, partial bool) ([]byte, error) {
 
 func TestSegmentsHoldOnlyAttention(t *testing.T) {
 	forEachShape(t, func(t *testing.T, r *rig) {
-		sizes, err := r.model.measure(1)
+		sizes, err := r.model.measure(llama.Attention{}, 1)
 		largest := new(atomic.Int64)
 		r.wrap = func(d scheduler.Device) scheduler.Device { return sizing{d, largest} }
 		r.start()
