@@ -18,9 +18,10 @@ type downloadBar struct {
 	out      io.Writer
 	terminal bool
 
-	heading string
-	tenths  int64
-	bar     *progressbar.ProgressBar
+	activity hub.Activity
+	file     hub.File
+	done     int64
+	bar      *progressbar.ProgressBar
 }
 
 func newDownloadBar(out io.Writer) *downloadBar {
@@ -29,25 +30,31 @@ func newDownloadBar(out io.Writer) *downloadBar {
 }
 
 func (b *downloadBar) show(activity hub.Activity, file hub.File, done int64) {
-	tenths := 10 * done / max(file.Bytes, 1)
-	if heading := fmt.Sprintf("%s %s (%s)", activity, path.Base(file.Name), size(file.Bytes)); heading != b.heading {
-		b.close()
-		b.heading, b.tenths = heading, tenths
-		if activity == hub.Downloading && done > 0 {
-			heading += ", resuming at " + size(done)
-		}
-		fmt.Fprintln(b.out, heading)
-		if b.terminal && activity != hub.Waiting && file.Bytes > 0 {
-			b.bar = progressbar.NewOptions64(file.Bytes, progressbar.OptionSetWriter(b.out), progressbar.OptionFullWidth(),
-				progressbar.OptionShowBytes(true), progressbar.OptionUseIECUnits(true), progressbar.OptionShowCount(),
-				progressbar.OptionThrottle(100*time.Millisecond), progressbar.OptionClearOnFinish())
-		}
+	if activity != b.activity || file != b.file || done < b.done {
+		b.begin(activity, file, done)
 	}
+	tenths := func(bytes int64) int64 { return 10 * bytes / max(file.Bytes, 1) }
 	if b.bar != nil {
-		_ = b.bar.Set64(done) // A download does not depend on its display.
-	} else if activity == hub.Downloading && tenths > b.tenths {
-		b.tenths = tenths
-		fmt.Fprintf(b.out, "  %d%%\n", 10*tenths)
+		_ = b.bar.Add64(done - b.done) // A download does not depend on its display.
+	} else if activity == hub.Downloading && tenths(done) > tenths(b.done) {
+		fmt.Fprintf(b.out, "  %d%%\n", 10*tenths(done))
+	}
+	b.done = done
+}
+
+// begin starts a bar for what is left to do, so that its rate and estimate hold after a resumption.
+func (b *downloadBar) begin(activity hub.Activity, file hub.File, done int64) {
+	b.close()
+	b.activity, b.file, b.done = activity, file, done
+	amount, left := size(file.Bytes), file.Bytes-done
+	if activity == hub.Downloading && done > 0 {
+		amount = fmt.Sprintf("resuming, with %s of %s left", size(left), amount)
+	}
+	fmt.Fprintf(b.out, "%s %s (%s)\n", activity, path.Base(file.Name), amount)
+	if b.terminal && activity != hub.Waiting && left > 0 {
+		b.bar = progressbar.NewOptions64(left, progressbar.OptionSetWriter(b.out), progressbar.OptionSetWidth(25),
+			progressbar.OptionShowBytes(true), progressbar.OptionUseIECUnits(true), progressbar.OptionShowCount(),
+			progressbar.OptionThrottle(100*time.Millisecond), progressbar.OptionClearOnFinish())
 	}
 }
 

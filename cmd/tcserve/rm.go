@@ -23,11 +23,11 @@ func newRemoveCommand() *cobra.Command {
 				if bar.close(); err != nil {
 					return err
 				}
-				outcome := "Removed %s, which freed " + size(freed) + ".\n"
+				outcome := "which freed " + size(freed)
 				if freed == 0 {
-					outcome = "Released %s. Its data stays, because another download in the cache uses it.\n"
+					outcome = "but not its data, which another download in the cache uses"
 				}
-				fmt.Fprintf(command.OutOrStdout(), outcome, reference)
+				fmt.Fprintf(command.OutOrStdout(), "Removed %s, %s.\n", reference, outcome)
 			}
 			return nil
 		},

@@ -28,7 +28,7 @@ func matching(models []Model, selector string) []Model {
 	}
 	name, _ := parseGGUFName(selector)
 	for _, fits := range []func(Model) bool{
-		func(m Model) bool { return strings.EqualFold(m.stem, name.stem) },
+		func(m Model) bool { return strings.EqualFold(m.stem, selector) || strings.EqualFold(m.stem, name.stem) },
 		func(m Model) bool { return strings.EqualFold(m.Name, name.stem) },
 		func(m Model) bool { return strings.EqualFold(m.quant, selector) },
 		func(m Model) bool { return plainQuant(m.quant) == plainQuant(selector) && !isDynamic(selector) },

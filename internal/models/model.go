@@ -60,7 +60,9 @@ func (m Model) Answers(name string) bool {
 func (m Model) isNamed(name string) bool {
 	bare := strings.TrimSuffix(strings.ToLower(name), ":"+latest)
 	names := []string{m.Name, m.Name + extension, withoutQuant(m.Name), m.Reference, m.Path, filepath.Base(m.Path)}
-	return bare != "" && slices.ContainsFunc(names, func(own string) bool { return strings.EqualFold(own, name) || strings.EqualFold(own, bare) })
+	return slices.ContainsFunc(names, func(own string) bool {
+		return own != "" && (strings.EqualFold(own, name) || strings.EqualFold(own, bare))
+	})
 }
 
 func (m Model) sound() bool { return m.Flaw == nil }

@@ -143,6 +143,8 @@ func TestRecommend(t *testing.T) {
 func FuzzNames(f *testing.F) {
 	f.Add("Qwen3.5-27B-UD-Q4_K_M-00001-of-00001", "hf.co/org/repo:Q4_K_M")
 	f.Add("İ-7b-Kq4_0", "i:7b")
+	f.Add("twice.gguf", "")
+	f.Add("folder/", ":latest")
 	f.Fuzz(func(t *testing.T, stem, name string) {
 		if !hub.SafeName(stem + extension) {
 			return
@@ -150,7 +152,7 @@ func FuzzNames(f *testing.F) {
 		offered := offer(stem+extension, "other-Q4_K_M.gguf")
 		for _, m := range offered {
 			m.Answers(name)
-			if !m.Answers(m.Name) && m.Name != ":"+latest {
+			if !m.Answers(m.Name) {
 				t.Errorf("%q does not answer to its name", m.Name)
 			}
 			found := matching(offered, selectorOf(m, offered))
