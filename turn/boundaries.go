@@ -21,7 +21,7 @@ type Boundary struct {
 // A BoundaryKind says which prompts branch at a boundary.
 type BoundaryKind uint8
 
-// The kinds of boundary. All but AfterMessage are exact.
+// The kinds of boundary. They are exact unless they say otherwise.
 const (
 	// AfterTools ends the longest prefix that survives appending a tool to the list.
 	AfterTools BoundaryKind = iota + 1
@@ -34,6 +34,7 @@ const (
 	Kept
 	// BeforeReply ends the longest prefix that survives once the reply is history, without its
 	// thought, and a result follows it. It is given when the newest message is a tool result.
+	// A raw or continued prompt has one too, a few tokens before its end.
 	BeforeReply
 )
 
@@ -45,15 +46,25 @@ type survey struct {
 }
 
 func (t *Turn) findBoundaries(ctx context.Context) []Boundary {
-	s := survey{t, ctx, t.encoder.ends(t.text, t.Prompt)}
-	found := []Boundary{{s.afterTools(), AfterTools}, {s.afterSystem(), AfterSystem}, s.beforeNext()}
-	found = append(found, s.afterMessages(max(found[0].At, found[1].At))...)
+	found := []Boundary{t.nearEnd()}
+	if t.request.Raw == nil {
+		s := survey{t, ctx, t.encoder.ends(t.text, t.Prompt)}
+		found = []Boundary{{s.afterTools(), AfterTools}, {s.afterSystem(), AfterSystem}, s.beforeNext()}
+		found = append(found, s.afterMessages(max(found[0].At, found[1].At))...)
+	}
 	for i := range found {
 		found[i].At = min(found[i].At, len(t.Prompt)-1)
 	}
 	found = slices.DeleteFunc(found, func(b Boundary) bool { return b.At <= 0 })
 	slices.SortStableFunc(found, func(a, b Boundary) int { return cmp.Compare(a.At, b.At) })
 	return found
+}
+
+// nearEnd is for a prompt whose sequel cannot be told. It is likely to come again, as it is or with
+// more text, which may merge with its last few tokens.
+func (t *Turn) nearEnd() Boundary {
+	const mayMerge = 4
+	return Boundary{len(t.Prompt) - mayMerge, BeforeReply}
 }
 
 // variant renders the conversation's instructions, and then other messages than its own.
@@ -99,7 +110,7 @@ func (s survey) beforeNext() Boundary {
 		newest--
 	}
 	if newest < 0 || s.conversation.Unfinished() {
-		return Boundary{}
+		return s.nearEnd()
 	}
 	kind, tail := Kept, messages[newest:]
 	next := []template.Message{{Role: chat.Assistant, Text: "Q"}, {Role: chat.User, Text: "Z"}}
@@ -115,7 +126,7 @@ func (s survey) beforeNext() Boundary {
 	now, later := s.variant(tools, tail...), s.variant(tools, slices.Concat(tail, next)...)
 	n := commonPrefix([]byte(now), []byte(later))
 	if n == 0 {
-		return Boundary{}
+		return s.nearEnd()
 	}
 	return Boundary{s.surviving(max(0, s.rendered-len(now)+n), later[n:]), kind}
 }

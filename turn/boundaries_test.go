@@ -88,3 +88,17 @@ func TestNextIsWhereTheNextPromptStarts(t *testing.T) {
 		}
 	}
 }
+
+func TestRawAndContinuedPromptsHaveABoundaryNearTheirEnd(t *testing.T) {
+	p := newPlanner(t, config(thinker))
+	for _, r := range []chat.Request{
+		{Raw: &chat.RawPrompt{Text: "Once upon a time"}},
+		{Raw: &chat.RawPrompt{Tokens: []int32{1, 2, 3, 4, 5, 6}}},
+		ask(user("Hi"), assistant("Once upon a time")),
+	} {
+		turn := prepare(t, p, r)
+		if want := (Boundary{len(turn.Prompt) - 4, BeforeReply}); !slices.Contains(turn.Boundaries, want) {
+			t.Errorf("got %v, want %v among them", turn.Boundaries, want)
+		}
+	}
+}

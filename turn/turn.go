@@ -53,9 +53,7 @@ func (p *Planner) Prepare(ctx context.Context, r *chat.Request) (*Turn, error) {
 		t.MaxTokens = min(t.MaxTokens, r.MaxTokens)
 	}
 	t.ThoughtBudget = leaveRoomToAnswer(t.ThoughtBudget, t.MaxTokens)
-	if r.Raw == nil {
-		t.Boundaries = t.findBoundaries(ctx)
-	}
+	t.Boundaries = t.findBoundaries(ctx)
 	return t, nil
 }
 
