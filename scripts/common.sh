@@ -64,7 +64,7 @@ copy_licences() {
   local target=$1 folder file
   shift
   for folder in "$@"; do
-    for file in "$folder"/{LICEN[CS]E,[Ll]icen[cs]e,COPYING,NOTICE,PATENTS,copyright}*; do
+    for file in "$folder"/{LICEN[CS]E,[Ll]icen[cs]e,COPYING,NOTICE,PATENTS}* "$folder/copyright"; do
       [ -f "$file" ] || continue
       mkdir -p "$target"
       install -m 644 "$file" "$target"
