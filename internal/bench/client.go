@@ -1,11 +1,12 @@
 package main
 
 import (
-	"bytes"
 	"context"
 	"fmt"
 	"io"
 	"net/http"
+	"strings"
+	"time"
 
 	"github.com/go-json-experiment/json"
 )
@@ -102,27 +103,34 @@ func (s *server) complete(ctx context.Context, r request) (response, error) {
 
 // fetch decodes the answer to a POST, or to a GET if body is nil.
 func (s *server) fetch(ctx context.Context, path string, body, out any) error {
+	text, _, err := s.send(ctx, path, body)
+	if err != nil {
+		return err
+	}
+	return json.Unmarshal(text, out)
+}
+
+// send returns an answer, and the seconds from connecting to its last byte.
+func (s *server) send(ctx context.Context, path string, body any) ([]byte, float64, error) {
 	method, payload := http.MethodGet, ""
 	if body != nil {
 		method, payload = http.MethodPost, encode(body)
 	}
-	r, err := http.NewRequestWithContext(ctx, method, s.url+path, bytes.NewBufferString(payload))
+	r, err := http.NewRequestWithContext(ctx, method, s.url+path, strings.NewReader(payload))
 	if err != nil {
-		return err
+		return nil, 0, err
 	}
 	r.Header.Set("Content-Type", "application/json")
 	r.Close = true // llama-server drops idle connections, and a POST is not retried.
+	start := time.Now()
 	answer, err := http.DefaultClient.Do(r)
 	if err != nil {
-		return err
+		return nil, 0, err
 	}
 	defer answer.Body.Close()
 	text, err := io.ReadAll(answer.Body)
-	if err != nil {
-		return err
+	if err == nil && answer.StatusCode != http.StatusOK {
+		err = fmt.Errorf("%s answered %s with %s: %.400s", s.name, path, answer.Status, text)
 	}
-	if answer.StatusCode != http.StatusOK {
-		return fmt.Errorf("%s answered %s with %s: %.400s", s.name, path, answer.Status, text)
-	}
-	return json.Unmarshal(text, out)
+	return text, time.Since(start).Seconds(), err
 }

@@ -1,5 +1,5 @@
-// Command bench plays a day of agent work against llama-server and tcserve, one after the other on the
-// same library and model, and prints how long the user waits. docs/building.md describes its modes.
+// Command bench compares tcserve with llama-server on the same library and model: over a day of agent
+// work, in tokens a second, or route by route. docs/building.md describes its modes.
 package main
 
 import (
@@ -24,6 +24,8 @@ import (
 
 	"tcserve/internal/testmodel"
 )
+
+var modes = []string{"paced", "replay", "live", "throughput", "interfaces"}
 
 type options struct {
 	mode, model         string
@@ -51,16 +53,16 @@ func command() *cobra.Command {
 	cmd := &cobra.Command{Use: "bench", Short: "Compare tcserve with llama-server", Args: cobra.NoArgs, SilenceUsage: true}
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error { return o.run(cmd.Context(), cmd.OutOrStdout()) }
 	f := cmd.Flags()
-	f.StringVar(&o.mode, "mode", "", "paced, replay, live or throughput (default: paced on Linux without --model, else live)")
-	f.StringVar(&o.model, "model", "", "a GGUF file (default: the tiny hybrid for paced and replay, else SmolLM2-360M)")
+	f.StringVar(&o.mode, "mode", "", strings.Join(modes, ", ")+" (default: paced on Linux without --model, else live)")
+	f.StringVar(&o.model, "model", "", "a GGUF file (default: SmolLM2-360M for live and throughput, else the tiny hybrid)")
 	f.Uint64Var(&o.seed, "seed", 1, "chooses the day's text")
 	f.Float64Var(&o.scale, "scale", 1, "multiplies every length and pause; lowered if the model's window is too small")
 	f.IntVar(&o.scenes, "scenes", 0, "play only so many scenes; the day proper has "+strconv.Itoa(coreScenes))
 	f.DurationVar(&o.pause, "pause", 90*time.Second, "how long the user reads between scenes")
 	f.Float64Var(&o.speed, "speed", 20, "how many times faster than an M4 a paced run goes")
 	f.IntVar(&o.cacheMiB, "cache-ram", 1024, "MiB of a 27B's states that tcserve may keep in memory when paced")
-	f.IntVar(&o.repeats, "repeats", 7, "rounds of each throughput trial")
-	f.IntVar(&o.threads, "threads", 0, "threads of each server (default: its own choice, or 1 when paced)")
+	f.IntVar(&o.repeats, "repeats", 7, "rounds of each trial of throughput or an interface")
+	f.IntVar(&o.threads, "threads", 0, "threads of each server (default: its own choice, or 1 for paced and interfaces)")
 	f.IntVar(&o.window, "ctx-size", 32768, "context size of each server")
 	f.StringVar(&o.bestFlags, "best-flags", "--spec-default --checkpoint-min-step 256 --ctx-checkpoints 64 --parallel 1", "llama-server's flags in its second run; empty skips it")
 	f.StringVar(&o.ourFlags, "tcserve-flags", "", "more flags for tcserve")
@@ -78,8 +80,8 @@ func (o *options) settle() (err error) {
 	}
 	o.mode = cmp.Or(o.mode, "live")
 	switch {
-	case !slices.Contains([]string{"paced", "replay", "live", "throughput"}, o.mode):
-		return fmt.Errorf("--mode is paced, replay, live or throughput, not %q", o.mode)
+	case !slices.Contains(modes, o.mode):
+		return fmt.Errorf("--mode is one of %s, not %q", strings.Join(modes, ", "), o.mode)
 	case o.scripted() && runtime.GOOS != "linux":
 		return errors.New("replays need Linux; use --mode live")
 	case o.scale <= 0 || o.speed <= 0 || o.repeats <= 0 || o.scenes < 0:
@@ -90,14 +92,15 @@ func (o *options) settle() (err error) {
 	if _, err := exec.LookPath(o.tcserve); err != nil {
 		return err
 	}
-	if o.mode == "paced" {
+	if o.mode == "paced" || o.mode == "interfaces" {
 		o.threads = cmp.Or(o.threads, 1)
-	} else {
+	}
+	if o.mode != "paced" {
 		o.speed = 0
 	}
 	if o.model == "" {
 		shape := testmodel.SmolLM360M
-		if o.scripted() {
+		if o.scripted() || o.mode == "interfaces" {
 			shape = testmodel.Hybrid
 		}
 		if o.model, err = testmodel.Make(testmodel.Spec{Shape: shape}); err != nil {
@@ -125,7 +128,7 @@ func (o options) servers() []*server {
 		theirFlags = shrunk("--cache-ram", 8192)
 		ourFlags = append(shrunk("--cache-ram", o.cacheMiB), shrunk("--cache-disk", 10240)...)
 	}
-	llamaServer := filepath.Join(os.Getenv("LLAMA_PREFIX"), "bin", "llama-server")
+	llamaServer := llamaProgram("llama-server")
 	servers := []*server{add("llama-server", llamaServer, theirFlags)}
 	if o.bestFlags != "" {
 		servers = append(servers, add("best-flags", llamaServer, theirFlags, strings.Fields(o.bestFlags)))
@@ -134,6 +137,8 @@ func (o options) servers() []*server {
 	ours.idles = true
 	return append(servers, ours)
 }
+
+func llamaProgram(name string) string { return filepath.Join(os.Getenv("LLAMA_PREFIX"), "bin", name) }
 
 func (o options) cacheDir() string { return filepath.Join(o.dir, "cache") }
 
@@ -149,56 +154,11 @@ func (o options) run(ctx context.Context, w io.Writer) error {
 	}
 	fmt.Fprintf(w, "Mode %s on %s, llama.cpp %s, %s/%s. Logs are in %s.\n",
 		o.mode, filepath.Base(o.model), model.Build, runtime.GOOS, runtime.GOARCH, o.dir)
-	if o.mode == "throughput" {
-		return o.throughput(ctx, w, servers[0], servers[len(servers)-1])
+	switch theirs, ours := servers[0], servers[len(servers)-1]; o.mode {
+	case "throughput":
+		return o.throughput(ctx, w, theirs, ours)
+	case "interfaces":
+		return o.interfaces(ctx, w, theirs, ours)
 	}
 	return o.playDay(ctx, w, servers, o.newAgent(w, model))
-}
-
-// newAgent fits the day to the model, and says how it will be played.
-func (o options) newAgent(w io.Writer, model abilities) agent {
-	scale := min(o.scale, float64(model.Defaults.Window)/longestPrompt)
-	pause := time.Duration(float64(o.pause) * scale)
-	a := agent{day: newDay(o.seed, scale), pause: pause, scripted: o.scripted(), prompted: !model.Template.Tools, endless: model.endless}
-	a.day = a.day[:min(cmp.Or(o.scenes, len(a.day)), len(a.day))]
-
-	fmt.Fprintf(w, "Seed %d, scale %.2f, pauses of %.0f s. Best flags: %s.\n", o.seed, scale, pause.Seconds(), cmp.Or(o.bestFlags, "not run"))
-	if a.prompted {
-		fmt.Fprintln(w, "The template has no tools, so both servers get tools and results as text.")
-	}
-	if o.speed > 0 {
-		a.pause = time.Duration(float64(pause) / o.speed)
-		fmt.Fprintf(w, "A replay paced as a 27B on an M4, run %g times faster and scaled back.\n", o.speed)
-		fmt.Fprintf(w, "States move at %g GB/s. tcserve keeps %d MiB of them in memory, and llama-server its default.\n", bandwidth/1e9, o.cacheMiB)
-	}
-	return a
-}
-
-func (o options) playDay(ctx context.Context, w io.Writer, servers []*server, a agent) error {
-	if a.scripted {
-		if err := prepareReplay(ctx, o.dir, a.day, o.speed, servers); err != nil {
-			return err
-		}
-	}
-	var needed []float64
-	var all []figures
-	for _, s := range servers {
-		if err := s.start(ctx); err != nil {
-			return err
-		}
-		p, err := a.play(ctx, s)
-		if err == nil && needed == nil {
-			needed, err = p.needed(ctx)
-		}
-		if s.stop(); err != nil {
-			return err
-		}
-		f, err := p.figures(o.speed)
-		if err != nil {
-			return err
-		}
-		all = append(all, f)
-	}
-	a.report(w, needed, all)
-	return nil
 }

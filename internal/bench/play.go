@@ -1,9 +1,11 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"log"
 	"slices"
 	"sync"
@@ -17,6 +19,54 @@ type agent struct {
 	scripted bool        // The model says the script. Otherwise what it says goes into the history.
 	prompted bool        // The template has no tools, so tools, calls and results are sent as text.
 	endless  map[int]int // Keeps an unscripted model from ending its turn.
+}
+
+// newAgent fits the day to the model, and says how it will be played.
+func (o options) newAgent(w io.Writer, model abilities) agent {
+	scale := min(o.scale, float64(model.Defaults.Window)/longestPrompt)
+	pause := time.Duration(float64(o.pause) * scale)
+	a := agent{day: newDay(o.seed, scale), pause: pause, scripted: o.scripted(), prompted: !model.Template.Tools, endless: model.endless}
+	a.day = a.day[:min(cmp.Or(o.scenes, len(a.day)), len(a.day))]
+
+	fmt.Fprintf(w, "Seed %d, scale %.2f, pauses of %.0f s. Best flags: %s.\n", o.seed, scale, pause.Seconds(), cmp.Or(o.bestFlags, "not run"))
+	if a.prompted {
+		fmt.Fprintln(w, "The template has no tools, so both servers get tools and results as text.")
+	}
+	if o.speed > 0 {
+		a.pause = time.Duration(float64(pause) / o.speed)
+		fmt.Fprintf(w, "A replay paced as a 27B on an M4, run %g times faster and scaled back.\n", o.speed)
+		fmt.Fprintf(w, "States move at %g GB/s. tcserve keeps %d MiB of them in memory, and llama-server its default.\n", bandwidth/1e9, o.cacheMiB)
+	}
+	return a
+}
+
+func (o options) playDay(ctx context.Context, w io.Writer, servers []*server, a agent) error {
+	if a.scripted {
+		if err := prepareReplay(ctx, o.dir, a.day, o.speed, servers); err != nil {
+			return err
+		}
+	}
+	var needed []float64
+	var all []figures
+	for _, s := range servers {
+		if err := s.start(ctx); err != nil {
+			return err
+		}
+		p, err := a.play(ctx, s)
+		if err == nil && needed == nil {
+			needed, err = p.needed(ctx)
+		}
+		if s.stop(); err != nil {
+			return err
+		}
+		f, err := p.figures(o.speed)
+		if err != nil {
+			return err
+		}
+		all = append(all, f)
+	}
+	a.report(w, needed, all)
+	return nil
 }
 
 // A playing is a day played against one server.
@@ -52,10 +102,7 @@ func (a agent) play(ctx context.Context, s *server) (*playing, error) {
 
 func (p *playing) playScene(ctx context.Context, s scene) error {
 	if !s.hurried && p.server.idles {
-		select {
-		case <-ctx.Done():
-		case <-time.After(p.pause):
-		}
+		sleep(ctx, p.pause)
 	}
 	if s.restart {
 		p.server.stop()

@@ -20,6 +20,7 @@ type server struct {
 	idles   bool   // It works during pauses. For the others, pauses are skipped.
 
 	url  string
+	pid  int
 	stop func() // Ends the process and waits for it.
 }
 
@@ -49,16 +50,33 @@ func (s *server) start(ctx context.Context) error {
 		_ = cmd.Wait() // An early exit shows as a failed request.
 		close(exited)
 	}()
-	s.url, s.stop = "http://127.0.0.1:"+port, func() { cancel(); <-exited }
+	s.url, s.pid, s.stop = "http://127.0.0.1:"+port, cmd.Process.Pid, func() { cancel(); <-exited }
 
 	for s.fetch(ctx, "/health", nil, new(any)) != nil {
 		select {
 		case <-exited:
 			return fmt.Errorf("%s did not start; see %s", s.name, log.Name())
-		case <-time.After(50 * time.Millisecond):
+		case <-time.After(5 * time.Millisecond):
 		}
 	}
 	return nil
+}
+
+// startAll starts servers, or none of them.
+func startAll(ctx context.Context, servers ...*server) (stop func(), err error) {
+	stop = func() {
+		for _, s := range servers {
+			s.stop()
+		}
+	}
+	for i, s := range servers {
+		if err := s.start(ctx); err != nil {
+			servers = servers[:i]
+			stop()
+			return nil, err
+		}
+	}
+	return stop, nil
 }
 
 func freePort() (string, error) {

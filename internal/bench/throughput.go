@@ -5,8 +5,6 @@ import (
 	"fmt"
 	"io"
 	"log"
-	"math/rand/v2"
-	"slices"
 	"time"
 )
 
@@ -24,51 +22,35 @@ const decodeRounds = 5
 // A trial measures tokens a second once.
 type trial struct {
 	name    string
-	measure func(context.Context, writer) (float64, error)
+	measure measure
 }
 
-// throughput compares trials in pairs. Each pair runs back to back, in alternating order, so that
-// drift in the machine's speed falls on both alike. Both servers are up, and one is always idle.
+// throughput compares trials in pairs. Both servers are up, and one is always idle.
 func (o options) throughput(ctx context.Context, w io.Writer, theirs, ours *server) error {
-	for _, s := range []*server{theirs, ours} {
-		if err := s.start(ctx); err != nil {
+	stop, err := startAll(ctx, theirs, ours)
+	if err != nil {
+		return err
+	}
+	defer stop()
+	fmt.Fprintf(w, "\nTokens a second, medians\n\n| A | | B | | B / A | Its quartiles | Pairs |\n|---|--:|---|--:|--:|--:|--:|\n")
+	for _, pair := range []struct {
+		a, b   trial
+		rounds int
+	}{
+		{trial{"Prefill, llama-server", theirs.prefillRate}, trial{"tcserve", ours.prefillRate}, o.repeats},
+		{trial{"Decode, llama-server", theirs.decodeRate("")}, trial{"tcserve", ours.decodeRate("")}, o.repeats * decodeRounds},
+		{trial{"tcserve, free text", ours.decodeRate("none")}, trial{"a strict call", ours.decodeRate("required")}, o.repeats * decodeRounds},
+	} {
+		log.Print(pair.a.name, " against ", pair.b.name)
+		rates, err := o.alternate(ctx, pair.rounds, pair.a.measure, pair.b.measure)
+		if err != nil {
 			return err
 		}
-		defer s.stop()
-	}
-	fmt.Fprintf(w, "\nTokens a second, medians\n\n| A | | B | | B / A | Its quartiles | Pairs |\n|---|--:|---|--:|--:|--:|--:|\n")
-	for i, pair := range [][2]trial{
-		{{"Prefill, llama-server", theirs.prefillRate}, {"tcserve", ours.prefillRate}},
-		{{"Decode, llama-server", theirs.decodeRate("")}, {"tcserve", ours.decodeRate("")}},
-		{{"tcserve, free text", ours.decodeRate("none")}, {"a strict call", ours.decodeRate("required")}},
-	} {
-		var rates [2][]float64
-		var ratios []float64
-		log.Print(pair[0].name, " against ", pair[1].name)
-		rounds := o.repeats
-		if i > 0 {
-			rounds *= decodeRounds
-		}
-		for round := range rounds + 1 {
-			for _, side := range []int{round % 2, 1 - round%2} {
-				rate, err := pair[side].measure(ctx, writer{rand.New(rand.NewPCG(o.seed, uint64(round))), 1})
-				if err != nil {
-					return err
-				}
-				rates[side] = append(rates[side], rate)
-			}
-			ratios = append(ratios, rates[1][round]/rates[0][round])
-		}
-		ratios = slices.Sorted(slices.Values(ratios[1:])) // The first round warms up.
-		fmt.Fprintf(w, "| %s | %.1f | %s | %.1f | %.3f | %.3f to %.3f | %d |\n", pair[0].name, median(rates[0][1:]),
-			pair[1].name, median(rates[1][1:]), median(ratios), ratios[rounds/4], ratios[rounds-1-rounds/4], rounds)
+		ratios := sortedRatios(rates[1], rates[0])
+		fmt.Fprintf(w, "| %s | %.1f | %s | %.1f | %.3f | %.3f to %.3f | %d |\n", pair.a.name, median(rates[0]),
+			pair.b.name, median(rates[1]), median(ratios), ratios[pair.rounds/4], ratios[pair.rounds-1-pair.rounds/4], pair.rounds)
 	}
 	return nil
-}
-
-func median(values []float64) float64 {
-	sorted := slices.Sorted(slices.Values(values))
-	return (sorted[len(sorted)/2] + sorted[(len(sorted)-1)/2]) / 2
 }
 
 func (s *server) timed(ctx context.Context, r request) (usage, float64, error) {
@@ -94,7 +76,7 @@ var storyTool = tool{"function", function{Name: "save_story", Description: "Save
 
 // decodeRate times what a long reply takes more than a short one to the same cached prompt. That leaves
 // out a request's fixed costs, and the forced tokens that open a call. With a tool choice, a tool is offered.
-func (s *server) decodeRate(toolChoice string) func(context.Context, writer) (float64, error) {
+func (s *server) decodeRate(toolChoice string) measure {
 	return func(ctx context.Context, w writer) (float64, error) {
 		r := ask("Write a very long story about a red fox, in ten chapters.")
 		shortReply := 1
