@@ -61,7 +61,7 @@ func (o options) timeRoutes(ctx context.Context, w io.Writer, theirs, ours *serv
 		in := o.newInput(size.messages, size.tools, size.reply)
 		for _, r := range rows {
 			in.stream = r.stream
-			o.seed++ // Each row asks its own questions.
+			o.seed++ // Or a row would find its questions in the cache, from the row before.
 			cell, err := o.timeRoute(ctx, r.route, in, theirs, ours)
 			if err != nil {
 				return err
@@ -105,7 +105,8 @@ func (o options) timeRoute(ctx context.Context, r route, in input, theirs, ours 
 	return cell, nil
 }
 
-// latency times a request in milliseconds. One whose reply ends early did less work, and does not count.
+// latency times a request in milliseconds. A random model now and then ends early, or writes what
+// llama-server cannot parse; that is less work, so another request is timed in its place.
 func (s *server) latency(r route, in input) measure {
 	return func(ctx context.Context, w writer) (float64, error) {
 		var failure error

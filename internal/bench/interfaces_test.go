@@ -32,7 +32,7 @@ func TestEveryRouteCarriesTheWholeInput(t *testing.T) {
 	in := options{}.newInput(4, 3, 16)
 	for _, r := range routes {
 		body := encode(r.body(in))
-		for _, part := range []string{in.messages[0].Content, in.messages[3].Content, in.tools[2].Function.Description} {
+		for _, part := range []string{in.messages[0].Content, in.messages[2].Content, in.tools[2].Function.Description} {
 			if !strings.Contains(body, part) {
 				t.Errorf("%s lacks %q", r.name, part)
 			}

@@ -77,7 +77,10 @@ func chatBody(in input) object {
 	return in.withUsage(object{"messages": in.messages, "tools": in.tools, "max_tokens": in.reply})
 }
 
+// completionsBody leaves out the new message. Raw text does not show where that starts, so the
+// servers would resume from different places.
 func completionsBody(in input) object {
+	in.messages = in.messages[:len(in.messages)-1]
 	return in.withUsage(object{"prompt": in.text(), "max_tokens": in.reply})
 }
 
