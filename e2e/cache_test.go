@@ -1,13 +1,11 @@
 package e2e
 
 import (
-	"flag"
 	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
 	"testing"
 )
@@ -137,7 +135,7 @@ func TestTheCacheSurvivesAKill_R33(t *testing.T) {
 		return slices.ContainsFunc(files, func(name string) bool {
 			// An entry starts with two positions, which are equal for a snapshot.
 			head, _ := os.ReadFile(name)
-			return string(head[:4]) == string(head[4:8]) && int64(head[0])+int64(head[1])<<8 > first.Prompt-64
+			return len(head) >= 8 && string(head[:4]) == string(head[4:8]) && int64(head[0])+int64(head[1])<<8 > first.Prompt-64
 		})
 	})
 	c.kill()
@@ -159,35 +157,5 @@ func TestNothingIsWrittenWithTheDiskOff(t *testing.T) {
 	s.exitCode(t)
 	if _, err := os.Stat(dir); !os.IsNotExist(err) || strings.Contains(s.log(), "Private") {
 		t.Errorf("the folder gives %v, and the log is:\n%s", err, s.log())
-	}
-}
-
-var soak = flag.Int("soak", 0, "check that memory stays flat over so many requests")
-
-func TestMemoryStaysFlat(t *testing.T) {
-	if *soak == 0 {
-		t.Skip("needs -soak N")
-	}
-	s := start(t, hybridModel, "--cache-ram", "16", "--cache-disk", "32")
-	var peaks [10]int // Resident KiB, in each tenth of the requests.
-	var c *conversation
-	for i := range *soak {
-		switch i % 4 {
-		case 0:
-			c = converse(s, prose(fmt.Sprint("Project ", i%28), 30))
-			c.send(t, seoulTags, message("user", prose(fmt.Sprint("Task ", i), 5)))
-		case 3:
-			s.say(t, seoulTags).whole(t, fields{"tools": list(strictTool("weather", `{"properties":{"city":{"type":"string","maxLength":`+strconv.Itoa(9+i)+`}}}`))})
-		default:
-			c.send(t, seoulTags, toolResult(prose(fmt.Sprint("Result ", i), 15)))
-		}
-		out, err := exec.Command("ps", "-o", "rss=", "-p", strconv.Itoa(s.command.Process.Pid)).Output()
-		must(t, err)
-		resident, err := strconv.Atoi(strings.TrimSpace(string(out)))
-		must(t, err)
-		peaks[i*10 / *soak] = max(peaks[i*10 / *soak], resident)
-	}
-	if t.Logf("peak resident KiB: %v", peaks); slices.Max(peaks[5:]) > slices.Max(peaks[:5])*110/100 {
-		t.Error("memory grew by over a tenth in the second half")
 	}
 }

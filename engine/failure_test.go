@@ -10,6 +10,7 @@ import (
 
 	"tcserve/engine/scheduler"
 	"tcserve/internal/testmodel"
+	"tcserve/llama"
 )
 
 func TestAFailedPassRebuildsTheContextAndKeepsTheCache(t *testing.T) {

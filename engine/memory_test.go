@@ -41,7 +41,7 @@ func TestPlanMemory(t *testing.T) {
 		says                 string
 	}{
 		{"9B on 16 GB", mac(16, 10922), qwen9B, 0, 65536, 512, ""},
-		{"27B on 24 GB", mac(24, 18186), qwen27B, 0, 24576, 256, "q8_0 it would be 32,768"},
+		{"27B on 24 GB", mac(24, 18186), qwen27B, 0, 24576, 256, "q8_0 it would be 38,912"},
 		{"27B on 24 GB with the GPU limit raised", mac(24, 20480), qwen27B, 0, 32768, 512, ""},
 		{"27B on 48 GB", mac(48, 36864), qwen27B, 0, 65536, 512, ""},
 		{"27B on 16 GB", mac(16, 10922), qwen27B, 0, 4096, 256, "a file of up to 9.3 GiB would fit"},

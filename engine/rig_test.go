@@ -19,7 +19,7 @@ import (
 	"tcserve/vocab"
 )
 
-var shapes = map[string]testmodel.Shape{"hybrid": testmodel.Hybrid, "attention": testmodel.Attention, "sliding": testmodel.Sliding}
+var shapes = map[string]testmodel.Shape{"hybrid": testmodel.KeenHybrid, "attention": testmodel.Attention, "sliding": testmodel.Sliding}
 
 func forEachShape(t *testing.T, test func(*testing.T, *rig)) {
 	t.Helper()

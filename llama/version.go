@@ -9,7 +9,7 @@ import (
 	"strings"
 )
 
-const rebuild = "rebuild tcserve with `make install`, or `brew reinstall tcserve` if Homebrew installed it"
+const rebuild = "rebuild tcserve with `make install`, or with `brew reinstall` if Homebrew installed it"
 
 // Version returns the versions of the llama.cpp and ggml libraries in use.
 func Version() string {

@@ -26,7 +26,7 @@ const (
 	maxHeaderBytes = 64 << 10 // Each connection may hold this much before its key is checked.
 	idleTimeout    = 5 * time.Minute
 	// farewellTimeout is for telling the last clients that the server is stopping.
-	farewellTimeout = 2 * time.Second
+	farewellTimeout = 10 * time.Second
 )
 
 func newServeCommand() *cobra.Command {

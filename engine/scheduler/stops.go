@@ -19,10 +19,6 @@ const (
 	// dates; historyStride spaces those among the messages.
 	preambleStride = 512
 	historyStride  = 2048
-
-	// rawTail is how far before the end of a prompt a snapshot goes, when nothing shows where the
-	// reply begins. It serves a retry, and the last few tokens may merge with what follows them.
-	rawTail = 4
 )
 
 // projectTails are lengths of system text to keep a snapshot before. Clients end that text with what
@@ -56,9 +52,6 @@ func (q *sequence) planStops(match cache.Match) {
 		case turn.AfterMessage:
 			messages = append(messages, b.At)
 		}
-	}
-	if !slices.ContainsFunc(q.boundaries, func(b turn.Boundary) bool { return b.Kind == turn.Kept || b.Kind == turn.BeforeReply }) && q.writer != nil {
-		likely = append(likely, stop{q.prompt - rawTail, cache.Passing})
 	}
 	if match.Diverged {
 		likely = append(likely, stop{match.Known, cache.Anchor})
