@@ -15,6 +15,7 @@ func main() {
 	root.AddCommand(newCacheCommand(), newGrammarCommand(), newRenderCommand(), newInspectCommand(), newLaunchCommand())
 	root.AddCommand(newServiceCommand())
 	root.AddCommand(newAgentCommand(), newWorkerCommand())
+	root.AddCommand(newEvalCommand())
 	root.AddCommand(newPullCommand(), newListCommand(), newRemoveCommand())
 	root.AddCommand(newCheckCommand())
 	root.PersistentPreRunE = applyEnvironment

@@ -7,7 +7,6 @@ package eval
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"sync"
@@ -40,8 +39,13 @@ type Run struct {
 	Transcripts []trial.Transcript
 }
 
-// A Progress is told how many of a model's trials are done: before the first that is run, and after each.
-type Progress func(model string, done, total int)
+// A Progress is told of the work on each target, by one goroutine at a time.
+type Progress interface {
+	// Begin gives the number of trials that the journal has, and the number that are left.
+	Begin(model string, recalled, todo int)
+	// Advance follows each of those.
+	Advance()
+}
 
 // ID is the same for experiments that consist of the same trials.
 func (e *Experiment) ID() string {
@@ -88,9 +92,8 @@ type session struct {
 	server   trial.Server
 	progress Progress
 
-	mu          sync.Mutex
-	journal     *Journal
-	done, total int
+	mu      sync.Mutex
+	journal *Journal
 }
 
 // A job is the trials of one case that can share requests.
@@ -108,26 +111,32 @@ func (s *session) recall() bool {
 	for k := range s.journal.transcripts {
 		if k.Setup == s.setup {
 			s.server = k.Server
-			return len(s.plan()) == 0
+			_, recalled, todo := s.plan()
+			if todo == 0 {
+				s.progress.Begin(s.server.Model, recalled, todo)
+			}
+			return todo == 0
 		}
 	}
 	return false
 }
 
-// plan returns the jobs that are left. A case's jobs are neighbours, so that the server's cache serves
-// all but the first, and they take turns at being first, so that their times can be compared.
-func (s *session) plan() (jobs []job) {
-	s.done, s.total = 0, 0
+// plan returns the jobs that are left, which include those that a server failed. A case's jobs are
+// neighbours, so that the server's cache serves all but the first. They take turns at being first, so
+// that their times can be compared.
+func (s *session) plan() (jobs []job, recalled, todo int) {
 	for n, c := range s.Cases {
 		var own []job
 		for _, v := range s.Variants {
 			if v.Refusal(s.server) != "" {
 				continue
 			}
-			s.total++
-			if _, ok := s.journal.transcripts[s.key(c, v)]; ok {
-				s.done++
-			} else if i := slices.IndexFunc(own, func(j job) bool { return j.variants[0].Unguarded(s.server) == v.Unguarded(s.server) }); i >= 0 {
+			if t, ok := s.journal.transcripts[s.key(c, v)]; ok && t.ServerError == "" {
+				recalled++
+				continue
+			}
+			todo++
+			if i := slices.IndexFunc(own, func(j job) bool { return j.variants[0].Unguarded(s.server) == v.Unguarded(s.server) }); i >= 0 {
 				own[i].variants = append(own[i].variants, v)
 			} else {
 				own = append(own, job{c, []trial.Variant{v}})
@@ -137,7 +146,7 @@ func (s *session) plan() (jobs []job) {
 			jobs = append(jobs, own[(n+i)%len(own)])
 		}
 	}
-	return jobs
+	return jobs, recalled, todo
 }
 
 func (s *session) run(ctx context.Context, target connect.Options) error {
@@ -147,8 +156,8 @@ func (s *session) run(ctx context.Context, target connect.Options) error {
 	}
 	defer connection.Close()
 	s.server = trial.Server{Model: connection.Model.Name, TCServe: connection.Model.Owner == "tcserve"}
-	jobs := s.plan()
-	s.progress(s.server.Model, s.done, s.total)
+	jobs, recalled, todo := s.plan()
+	s.progress.Begin(s.server.Model, recalled, todo)
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(s.Jobs)
 	for _, j := range jobs {
@@ -160,11 +169,11 @@ func (s *session) run(ctx context.Context, target connect.Options) error {
 func (s *session) work(ctx context.Context, client *llm.Client, j job) error {
 	sender := trial.NewSender(client, s.server.Model, j.variants[0].Unguarded(s.server), s.Settings)
 	for _, v := range j.variants {
-		transcript, failure := trial.Run(ctx, j.Question, v, sender)
+		transcript := trial.Run(ctx, j.Question, v, sender)
 		if ctx.Err() != nil {
 			return context.Cause(ctx)
 		}
-		if errors.Is(failure, llm.ErrUnreachable) {
+		if transcript.ServerError != "" {
 			if _, err := connect.Models(ctx, client); err != nil {
 				return fmt.Errorf("the server has gone: %w", err)
 			}
@@ -179,7 +188,6 @@ func (s *session) work(ctx context.Context, client *llm.Client, j job) error {
 func (s *session) record(r record) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.done++
-	s.progress(s.server.Model, s.done, s.total)
+	s.progress.Advance()
 	return s.journal.add(r)
 }

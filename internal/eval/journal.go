@@ -38,14 +38,13 @@ func digest(values ...any) string {
 	return fmt.Sprintf("%.8x", sha256.Sum256(text))
 }
 
-// A Journal is a file of transcripts, one on each line, that only grows.
+// A Journal is a file of transcripts, one on each line, that only grows. A trial's last line counts.
 type Journal struct {
 	file        *os.File
 	transcripts map[key]trial.Transcript
 }
 
-// OpenJournal creates the file if need be, and keeps other runs out of it. Trials that ended in a
-// server error are forgotten, so that they are tried again.
+// OpenJournal creates the file if need be, and keeps other runs out of it.
 func OpenJournal(path string) (*Journal, error) {
 	file, err := os.OpenFile(path, os.O_RDWR|os.O_CREATE|os.O_APPEND, 0o600)
 	if err != nil {
@@ -72,9 +71,7 @@ func (j *Journal) load() error {
 	}
 	whole := text[:bytes.LastIndexByte(text, '\n')+1] // A crash may have left part of a line.
 	if err := suite.EachLine(j.file.Name(), string(whole), func(_ int, r record) error {
-		if r.Transcript.ServerError == "" {
-			j.transcripts[r.Key] = r.Transcript
-		}
+		j.transcripts[r.Key] = r.Transcript
 		return nil
 	}); err != nil {
 		return err
@@ -90,6 +87,9 @@ func (j *Journal) add(r record) error {
 	}
 	return err
 }
+
+// Remove deletes the file.
+func (j *Journal) Remove() error { return os.Remove(j.file.Name()) }
 
 // Close releases the file.
 func (j *Journal) Close() error { return j.file.Close() }

@@ -113,6 +113,13 @@ func (p Pattern) check(arguments chat.JSON) error {
 // grouped, and a string where it is not part of a longer Latin word or number.
 func (p Pattern) FoundIn(text string) bool { return p.holds(chat.NewString(text), Pattern.occursIn) }
 
+func (p Pattern) isForText() bool {
+	if p.operator == "" {
+		return p.source.Kind() == chat.Number || p.source.Kind() == chat.String && fold(p.source.Text()) != ""
+	}
+	return p.operator != "$optional" && !slices.ContainsFunc(p.parts, func(part Pattern) bool { return !part.isForText() })
+}
+
 // numeral takes a hyphen for a sign only where it does not join two things, as in A-12 and 3-5.
 var numeral = regexp.MustCompile(`(?:\B-)?\d+(?:,\d{3}\b)*(?:\.\d+)?`)
 

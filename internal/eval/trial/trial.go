@@ -35,13 +35,12 @@ type trial struct {
 	question suite.Question
 	variant  Variant
 	sender   *Sender
-	failure  error // Of a request.
 	slips    int
 	tried    int // How many of the last step's calls the agent has come to.
 }
 
-// Run returns the error of a request that failed, which the transcript has too.
-func Run(ctx context.Context, q suite.Question, v Variant, sender *Sender) (Transcript, error) {
+// Run asks the question. The transcript of a trial whose context ended is of no use.
+func Run(ctx context.Context, q suite.Question, v Variant, sender *Sender) Transcript {
 	t := &trial{question: q, variant: v, sender: sender}
 	options := agent.Options{Client: t, System: q.System, Mode: agentModes[v.Agent], MaxSteps: maxSteps, Observe: t.observe}
 	for _, offered := range q.Tools {
@@ -50,10 +49,7 @@ func Run(ctx context.Context, q suite.Question, v Variant, sender *Sender) (Tran
 	if _, err := agent.New(options).Ask(ctx, q.Prompt); err == nil {
 		t.Answered = true
 	}
-	if t.failure != nil {
-		t.ServerError = t.failure.Error()
-	}
-	return t.Transcript, t.failure
+	return t.Transcript
 }
 
 func (t *trial) step() *Step { return &t.Steps[len(t.Steps)-1] }
@@ -74,7 +70,8 @@ func (t *trial) Complete(ctx context.Context, r llm.Request, _ func(llm.Delta)) 
 		r.Messages = r.Messages[1:]
 	}
 	reply, err := t.sender.send(ctx, r)
-	if t.failure = err; err != nil {
+	if err != nil {
+		t.ServerError = err.Error()
 		return llm.Reply{}, errOver
 	}
 	step.Thought, step.Text, step.Cut = reply.Reasoning, reply.Text, reply.Cut
