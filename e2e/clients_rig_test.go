@@ -126,7 +126,7 @@ type turnCounts struct {
 	cache                         string
 }
 
-var turnLine = regexp.MustCompile(`request outcome=\w+ prompt=(\d+) cached=(\d+) reply=(\d+)(?: forced=(\d+))?.* cache="(.*)"`)
+var turnLine = regexp.MustCompile(` outcome=\w+ prompt=(\d+) cached=(\d+) reply=(\d+)(?: forced=(\d+))?.* cache="(.*)"`)
 
 // run runs a command in the project, with none of the real user's environment but the path.
 func (r *rig) run(t *testing.T, limit time.Duration, name string, args ...string) (s session) {
@@ -152,7 +152,7 @@ func (r *rig) run(t *testing.T, limit time.Duration, name string, args ...string
 		r.put(t, filepath.Join(t.ArtifactDir(), fmt.Sprint(time.Now().UnixNano(), ".json")), p.body)
 	}
 	served := slices.DeleteFunc(slices.Clone(s.posts), func(e recorded) bool { return e.status != http.StatusOK })
-	r.await(t, "a line for each request", func() bool { return strings.Count(r.log()[from:], "request outcome=") >= len(served) })
+	r.await(t, "a line for each request", func() bool { return strings.Count(r.log()[from:], " outcome=") >= len(served) })
 	for _, match := range turnLine.FindAllStringSubmatch(r.log()[from:], -1) {
 		number := func(i int) int { n, _ := strconv.Atoi(match[i]); return n } // An absent count is zero.
 		s.turns = append(s.turns, turnCounts{number(1), number(2), number(3), number(4), match[5]})

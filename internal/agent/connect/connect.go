@@ -97,11 +97,43 @@ func Attach(ctx context.Context, o Options) (*Connection, error) {
 	if err != nil {
 		return nil, err
 	}
-	model, err := o.choose(listed)
-	if err != nil {
+	c := &Connection{Client: client, Close: func() {}}
+	if err := c.use(ctx, o, listed); err != nil {
 		return nil, err
 	}
-	return &Connection{Client: client, Model: model, IsDefault: model == listed[0], Close: func() {}}, nil
+	return c, nil
+}
+
+// Switch goes on with another of the server's models.
+func (c *Connection) Switch(ctx context.Context, name string) error {
+	listed, err := Models(ctx, c.Client)
+	if err != nil {
+		return err
+	}
+	return c.use(ctx, Options{Model: name}, listed)
+}
+
+// use has tcserve load one of several models, since its window is only an upper bound until then.
+func (c *Connection) use(ctx context.Context, o Options, listed []llm.Model) error {
+	model, err := o.choose(listed)
+	if err == nil && model.Owner == "tcserve" && len(listed) > 1 {
+		model, err = c.loaded(ctx, model.Name)
+	}
+	if err == nil {
+		c.Model, c.IsDefault = model, model.Name == listed[0].Name
+	}
+	return err
+}
+
+func (c *Connection) loaded(ctx context.Context, name string) (llm.Model, error) {
+	if err := c.Client.Load(ctx, name); err != nil {
+		return llm.Model{}, err
+	}
+	listed, err := Models(ctx, c.Client)
+	if err != nil {
+		return llm.Model{}, err
+	}
+	return llm.Find(listed, name)
 }
 
 func (o Options) choose(listed []llm.Model) (llm.Model, error) {

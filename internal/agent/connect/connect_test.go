@@ -36,6 +36,25 @@ func TestAnAliasNamesTheModel(t *testing.T) {
 	}
 }
 
+func TestTheWindowIsThatOfTheLoadedModel(t *testing.T) {
+	var shrunk atomic.Int64
+	mux := http.NewServeMux()
+	mux.HandleFunc("POST /tokenize", func(http.ResponseWriter, *http.Request) { shrunk.Store(3072) })
+	mux.HandleFunc("GET /v1/models", func(w http.ResponseWriter, _ *http.Request) {
+		w.Header().Set("Content-Type", "application/json")
+		fmt.Fprintf(w, `{"data": [{"id": "a"}, {"id": "b", "owned_by": "tcserve", "context_length": %d}]}`, 4096-shrunk.Load())
+	})
+	web := httptest.NewServer(mux)
+	defer web.Close()
+	c, err := Attach(t.Context(), Options{URL: web.URL})
+	if err == nil {
+		err = c.Switch(t.Context(), "b")
+	}
+	if err != nil || c.Model.Window != 1024 || c.IsDefault {
+		t.Errorf("got %+v, %v", c, err)
+	}
+}
+
 func TestBadURLs(t *testing.T) {
 	for _, address := range []string{"127.0.0.1:8080", "localhost:8080", "ftp://localhost", "http://", "http://me:sesame@localhost", "http://localhost?a"} {
 		if _, err := ParseURL(address); err == nil || strings.Contains(err.Error(), "sesame") {

@@ -80,6 +80,15 @@ func (c *Client) Models(ctx context.Context) ([]Model, error) {
 	return models, nil
 }
 
+// Load has tcserve load a model, which any request does, and returns when it is ready.
+func (c *Client) Load(ctx context.Context, model string) error {
+	sdk := openai.Client{Options: c.models.Options}
+	if err := sdk.Post(ctx, "../tokenize", map[string]string{"model": model, "content": ""}, new([]byte)); err != nil {
+		return c.explain(ctx, err)
+	}
+	return nil
+}
+
 // window knows the spellings of OpenRouter, vLLM and llama-server.
 func window(listing string) (tokens int) {
 	model, _ := chat.ParseJSON(listing) // The SDK has parsed it already.

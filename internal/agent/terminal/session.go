@@ -2,7 +2,6 @@ package terminal
 
 import (
 	"bufio"
-	"cmp"
 	"context"
 	"errors"
 	"io"
@@ -131,6 +130,8 @@ func (s session) handle(ctx context.Context, input string) (leave bool, err erro
 	case name == "clear":
 		s.agent.Clear()
 		s.Notice("The conversation is cleared.")
+	case name == "model" && argument == "":
+		err = s.While(ctx, string(agent.Waiting), s.listModels)
 	case name == "model":
 		err = s.While(ctx, string(agent.Waiting), func(ctx context.Context) error { return s.switchModel(ctx, argument) })
 	case input != "":
@@ -139,21 +140,19 @@ func (s session) handle(ctx context.Context, input string) (leave bool, err erro
 	return false, err
 }
 
-// switchModel only names the models if it is given none.
 func (s session) switchModel(ctx context.Context, name string) error {
-	models, err := connect.Models(ctx, s.connection.Client)
-	if err != nil {
+	if err := s.connection.Switch(ctx, name); err != nil {
 		return err
 	}
-	model, err := llm.Find(models, cmp.Or(name, s.connection.Model.Name))
-	if err != nil {
-		return err
-	}
-	s.connection.Model = model
-	s.agent.SetModel(model)
-	s.Notice("The model is " + model.Name + ".")
-	if name == "" && len(models) > 1 {
-		s.Notice("The server has " + llm.Names(models) + ".")
-	}
+	s.agent.SetModel(s.connection.Model)
+	s.Notice("The model is " + s.connection.Model.Name + ".")
 	return nil
+}
+
+func (s session) listModels(ctx context.Context) error {
+	models, err := connect.Models(ctx, s.connection.Client)
+	if err == nil {
+		s.Notice("The model is " + s.connection.Model.Name + ". The server has " + llm.Names(models) + ".")
+	}
+	return err
 }
