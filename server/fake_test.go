@@ -4,6 +4,7 @@ import (
 	"context"
 	"io"
 	"iter"
+	"log"
 	"net"
 	"net/http"
 	"strings"
@@ -134,10 +135,16 @@ func serve(t *testing.T, backend chat.Backend, o server.Options) *site {
 	s.restart = func() { handler.Store(new(server.New(backend, o))) }
 	s.restart()
 	current := func(w http.ResponseWriter, r *http.Request) { (*handler.Load()).ServeHTTP(w, r) }
-	host := &http.Server{Handler: http.HandlerFunc(current), ReadHeaderTimeout: time.Minute}
+	host := &http.Server{Handler: http.HandlerFunc(current), ReadHeaderTimeout: time.Minute, ErrorLog: log.New(s, "", 0)}
 	go func() { _ = host.Serve(s) }()
 	t.Cleanup(func() { _ = host.Close() })
 	return s
+}
+
+// Write fails the test on whatever net/http would log.
+func (s *site) Write(line []byte) (int, error) {
+	s.t.Errorf("%s", line)
+	return len(line), nil
 }
 
 func (s *site) dial(context.Context, string, string) (net.Conn, error) {

@@ -70,6 +70,7 @@ func TestListsHoldEveryModelAndRunningOnlyTheLoaded(t *testing.T) {
 		must(s.ollama("k").List(ctx)).Models[1].Name,
 		chat.MustParseJSON(s.send("GET", "/v1/models?client_version=1", "").body).Get("models").Items()[1].Get("slug").Text(),
 	}, slices.Repeat([]string{second}, 7))
+	same(t, string(must(s.anthropic("k").Models.Get(ctx, second, anthropic.ModelGetParams{})).Lifecycle), "active")
 	same(t, must(s.ollama("k").Show(ctx, &api.ShowRequest{Model: second})).Details.ContextLength, 2000)
 	running := must(s.ollama("k").ListRunning(ctx)).Models
 	same(t, []any{len(running), running[0].Name}, []any{1, "real/name"})

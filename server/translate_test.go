@@ -95,7 +95,7 @@ var translations = []struct{ name, path, body, want string }{
 		`assistant ( hm?>):  [{ f {"z":1.0}} { g {}}] | tool f: a | tool g: {"error":"b"} | user: ` + noImage},
 	{"OpenAPI schemas", geminiPath,
 		`{'contents':[{'parts':[{'text':'a'}]}],'tools':[{'googleSearch':{}},{'functionDeclarations':[{'name':'f','parameters':{'type':'OBJECT','propertyOrdering':['z'],'properties':{
-		'type':{'type':'ARRAY','min_items':'1','items':{'type':'INTEGER','enum':['1'],'nullable':true}},'z':{'const':{'type':'KEPT'}}}}}]}]}`,
+		'type':{'type':'ARRAY','min_items':'1','items':{'type':'INTEGER','enum':['1'],'nullable':true}},'z':{'type':'TYPE_UNSPECIFIED','const':{'type':'KEPT'}}}}}]}]}`,
 		`user: a | f {"type":"object","properties":{"z":{"const":{"type":"KEPT"}},"type":{"type":"array","minItems":1,"items":{"type":["integer","null"],"enum":[1,null]}}}}`},
 	{"a route", geminiPath,
 		`{'contents':[{'parts':[{'text':'a'}]}],'generationConfig':{'responseJsonSchema':{'type':'OBJECT','properties':{'reasoning':{},'model_choice':{}}}}}`,
@@ -108,7 +108,7 @@ var translations = []struct{ name, path, body, want string }{
 		'messages':[{'role':'assistant','tool_calls':[{'function':{'name':'f','arguments':{'z':9007199254740993,'a':1.0}}}]},{'role':'tool','tool_name':'f','content':'a','images':['x']}]}`,
 		`assistant:  [{ f {"z":9007199254740993,"a":1.0}}] | tool f: a` + "\n" + noImage + ` | f {"properties":{"z":{"$ref":"#"},"a":true}}`},
 	{"roles in any case", ollamaPath, `{'messages':[{'role':'User','content':'a'}]}`, "user: a"},
-	{"unloading", generatePath, `{'keep_alive':0}`, "400 keep_alive: unloading"},
+	{"unloading", generatePath, `{'keep_alive':0.0}`, "400 keep_alive: unloading"},
 	{"unloading, as a duration", ollamaPath, `{'messages':[],'keep_alive':'0s'}`, "400 keep_alive: unloading"},
 	{"a prompt", generatePath, `{'system':'S','prompt':'a','format':'json','think':false}`, `system: S | user: a | answer {"type":"object"} | unthinking`},
 	{"a raw prompt", generatePath, `{'prompt':'a','raw':true}`, "raw {a []}"},

@@ -60,12 +60,13 @@ type model struct {
 	ID             string    `json:"id"`
 	DisplayName    string    `json:"display_name"`
 	CreatedAt      time.Time `json:"created_at"`
+	Lifecycle      string    `json:"lifecycle"`
 	MaxInputTokens int       `json:"max_input_tokens"`
 	MaxTokens      int       `json:"max_tokens"`
 }
 
 func newModel(m chat.Model) model {
-	return model{Type: "model", ID: m.Name, DisplayName: m.Name, CreatedAt: wire.Started, MaxInputTokens: m.Window, MaxTokens: m.Window}
+	return model{Type: "model", ID: m.Name, DisplayName: m.Name, CreatedAt: wire.Started, Lifecycle: "active", MaxInputTokens: m.Window, MaxTokens: m.Window}
 }
 
 type modelList struct {

@@ -33,7 +33,8 @@ func translate(schema chat.JSON) chat.JSON {
 			m.Key = key
 		}
 		switch {
-		case m.Key == "nullable" || m.Key == "propertyOrdering" || m.Key == "property_ordering":
+		case m.Key == "nullable" || m.Key == "propertyOrdering" || m.Key == "property_ordering",
+			m.Key == "type" && m.Value.Text() == "TYPE_UNSPECIFIED":
 			continue
 		case m.Key == "type":
 			m.Value = mapItems(m.Value, lowerCase)

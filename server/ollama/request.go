@@ -111,7 +111,11 @@ func readFormat(format wire.Field) chat.Answer {
 // refuseUnloading is for a request without a prompt, which would otherwise load the model that it
 // wants unloaded.
 func refuseUnloading(keepAlive wire.Field) {
-	if stay, err := time.ParseDuration(keepAlive.JSON().Text()); err == nil && stay == 0 {
+	spelled := keepAlive.JSON().Text()
+	if keepAlive.Kind() == chat.Number {
+		spelled += "s"
+	}
+	if stay, err := time.ParseDuration(spelled); err == nil && stay == 0 {
 		keepAlive.Refuse("unloading on request is not supported: start tcserve with --idle-unload")
 	}
 }

@@ -73,6 +73,7 @@ func Stream(w http.ResponseWriter, r *http.Request, turn chat.Turn, framing Fram
 	w.Header().Set("Content-Type", string(framing))
 	w.Header().Set("Cache-Control", "no-cache")
 	w.Header().Set("X-Accel-Buffering", "no") // Or nginx holds the stream back.
+	w.WriteHeader(http.StatusOK)
 	s := &stream{w: w, encoder: encoder}
 	encoder.Begin(&s.frames)
 	if _, err := s.frames.pending.WriteTo(w); err != nil || http.NewResponseController(w).Flush() != nil {
