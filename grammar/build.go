@@ -20,7 +20,7 @@ func (b *builder) new(k kind, id digest) *node {
 	}
 	b.made++
 	n := &b.nodes.take(1, 128)[0]
-	n.kind, n.id, n.room, n.derived = k, id, unlimited, true
+	n.kind, n.id, n.room, n.derived, n.inSlab = k, id, unlimited, true, true
 	return n
 }
 
@@ -186,7 +186,7 @@ func named(name string, body *node) *node {
 		return body
 	}
 	return &node{
-		kind: kindNamed, text: name, a: body,
+		kind: kindNamed, text: name, a: body.bare(),
 		id: body.id, first: body.first, traits: body.traits, shortest: body.shortest, room: body.room,
 	}
 }

@@ -1,10 +1,6 @@
 package grammar
 
-import (
-	"errors"
-
-	"tcserve/vocab"
-)
+import "tcserve/vocab"
 
 // A symbol is one step of input: a byte, or a whole token.
 type symbol int
@@ -18,12 +14,6 @@ const (
 func tokenSymbol(t vocab.Token) symbol { return firstToken + symbol(t) }
 
 func (s symbol) byte() byte { return byte(min(s, tokenByte)) }
-
-// maxWork is the most steps that one question to a deriver may take. A step makes a node or looks
-// at one, so this is some tenths of a second and at most about 200 MB.
-const maxWork = 1 << 20
-
-var errTooComplex = errors.New("the grammar is too ambiguous or too intricate to match within the work budget")
 
 // A deriver takes Brzozowski derivatives: what is left of a node after a symbol.
 //
@@ -43,19 +33,21 @@ type deriver struct {
 
 // renew gives the deriver a full budget for its next question.
 func (d *deriver) renew() *deriver {
-	d.deadline = d.work + d.made + maxWork
+	d.deadline = d.steps() + maxWork
 	return d
 }
+
+func (d *deriver) steps() int { return d.work + d.made }
 
 // maxNodes is how many nodes and results a deriver holds, some 20 MB, before it is replaced.
 const maxNodes = 1 << 17
 
-// full reports whether the deriver should be replaced. Nodes do not depend on the one that made them.
+// full reports whether the deriver should be replaced. Its nodes serve the next one too.
 func (d *deriver) full() bool { return d.made+d.memo.used > maxNodes || d.err != nil }
 
 // spend counts steps, and reports whether the budget holds.
 func (d *deriver) spend(steps int) bool {
-	if d.work += steps; d.work+d.made > d.deadline {
+	if d.work += steps; d.steps() > d.deadline {
 		d.err = errTooComplex
 	}
 	return d.err == nil

@@ -77,7 +77,7 @@ func Alt(choices ...Expr) Expr {
 	for i, e := range choices {
 		items[i] = e.node()
 	}
-	return Expr{plain.alt(items)}
+	return Expr{factored(items)}
 }
 
 // Opt matches e or the empty text.
@@ -103,21 +103,11 @@ func Named(name string, e Expr) Expr { return Expr{named(name, e.node())} }
 
 var errIrregular = errors.New("an intersection or difference holds recursion, a token or unordered members")
 
-// And matches what all of its parts match, and any text if there are none. The parts must be
-// regular: no [Rule], [Marker] or [Unordered].
-func And(parts ...Expr) Expr {
-	if len(parts) == 0 {
-		return Expr{anyText}
-	}
-	n := parts[0].node()
-	for _, part := range parts[1:] {
-		n = new(deriver).renew().combine(kindAnd, n, part.node())
-	}
-	return Expr{n}
-}
+// And matches what both a and b match. They must be regular: no [Rule], [Marker] or [Unordered].
+func And(a, b Expr) Expr { return Unmetered().And(a, b) }
 
 // Minus matches what a matches and b does not. Both must be regular, as for [And].
-func Minus(a, b Expr) Expr { return Expr{new(deriver).renew().combine(kindMinus, a.node(), b.node())} }
+func Minus(a, b Expr) Expr { return Unmetered().Minus(a, b) }
 
 // IsEmpty reports whether e matches no text. The answer is exact; the error says that e is
 // ill-formed, or too intricate to decide within the work budget.

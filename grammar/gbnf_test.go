@@ -106,7 +106,12 @@ func TestParseErrors(t *testing.T) {
 		{`root ::= @and("a" root, "b")`, "line 1, column 10: an intersection or difference holds recursion"},
 		{`root ::= @without([a])`, "line 1, column 19: expected one quoted text"},
 		{`root ::= @unordered(optional: "a"?)`, "line 1, column 10: an unordered member matches the empty text"},
-		{`root ::= @automaton([a] 1)`, "line 1, column 21: expected ASCII characters and a state below 1"},
+		{`root ::= @automaton([a] 1)`, "line 1, column 10: @automaton has no state 1"},
+		{`root ::= @automaton([é] 0)`, "line 1, column 21: an automaton takes only ASCII"},
+		{`root ::= @and("a")`, "line 1, column 10: @and takes two arguments"},
+		{`root ::= @unordered("a")`, "line 1, column 21: expected required:"},
+		{`root ::= ("a", "b")`, `line 1, column 14: unexpected ","`},
+		{`root`, "line 1, column 5: unexpected end of the grammar"},
 	} {
 		if _, err := g.Parse(c.gbnf); err == nil || !strings.HasPrefix(err.Error(), c.want) {
 			t.Errorf("%q: got %v, want %s", c.gbnf, err, c.want)

@@ -35,12 +35,12 @@ func (e *Engine) newMachine() *machine {
 	return m
 }
 
-// begin readies the machine for one question, and must be paired with end.
+// begin readies the machine for one question, and must be paired with end. It may replace the state.
 func (m *Matcher) begin() *machine {
 	m.machine.mu.Lock()
 	if m.machine.full() {
 		m.machine.mu.Unlock()
-		m.machine = m.machine.newMachine()
+		m.machine, m.state = m.machine.newMachine(), detach(m.state, map[*node]*node{})
 		m.machine.mu.Lock()
 	}
 	m.machine.renew()
@@ -79,7 +79,8 @@ func (m *Matcher) Accept(t vocab.Token) bool {
 }
 
 func (m *Matcher) after(t vocab.Token) *node {
-	next := m.begin().afterToken(m.state, t)
+	machine := m.begin()
+	next := machine.afterToken(m.state, t)
 	if !m.end() {
 		return nothing
 	}
@@ -105,7 +106,8 @@ func (m *Matcher) Mask() Mask {
 	if m.mask == nil {
 		m.mask = newMask(m.machine.vocab.Len())
 	}
-	r := m.begin().recipe(m.state)
+	machine := m.begin()
+	r := machine.recipe(m.state)
 	if !m.end() {
 		r = &recipe{}
 	}

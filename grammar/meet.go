@@ -1,22 +1,5 @@
 package grammar
 
-// combine builds an intersection or a difference, and decides at once whether it is empty.
-func (d *deriver) combine(k kind, a, b *node) *node {
-	switch {
-	case a.kind == kindInvalid:
-		return a
-	case b.kind == kindInvalid:
-		return b
-	case a.is(irregular) || b.is(irregular):
-		return invalid(errIrregular)
-	}
-	n := d.inhabited(plain.meet(k, a, b))
-	if d.err != nil {
-		return invalid(d.err)
-	}
-	return n
-}
-
 // meet returns the intersection or difference of a and b. Alone among nodes, the result may match
 // no text, until it has passed [deriver.inhabited].
 func (b *builder) meet(k kind, x, y *node) *node {

@@ -62,6 +62,7 @@ type node struct {
 	kind     kind
 	traits   trait
 	derived  bool  // It was made while matching, and not as part of an Expr.
+	inSlab   bool  // It keeps alive its neighbours, and all that they refer to.
 	shortest int32 // No match has fewer bytes.
 	room     int32 // The least of its large upper counts; see deriver.loosen.
 	min, max int
@@ -83,10 +84,10 @@ func invalid(err error) *node {
 
 func (n *node) is(t trait) bool { return n.traits&t != 0 }
 
-// bare returns n without its names.
+// bare returns n without its name.
 func (n *node) bare() *node {
-	for n.kind == kindNamed {
-		n = n.a
+	if n.kind == kindNamed {
+		return n.a
 	}
 	return n
 }

@@ -15,6 +15,8 @@ type planner struct {
 const (
 	// maxFronts bounds the splitting of one state, which ambiguity could make exponential.
 	maxFronts = 256
+	// frontsPerChoice are allowed besides for each item of a long choice, such as a union of many objects.
+	frontsPerChoice = 16
 	// fewTokens is the count of tokens below which walking them is quicker than splitting.
 	fewTokens = 48
 )
@@ -43,7 +45,7 @@ func (p *planner) enter(s spot, n *node) {
 
 // split allows the tokens below a spot that go on within head, and perhaps from there into tail.
 func (p *planner) split(s spot, head, tail *node) {
-	if head = head.bare(); head == empty || head == nothing || p.endsInLiteral(s, head) {
+	if head = head.bare(); head == empty || head == nothing || !p.spend(1) || p.endsInLiteral(s, head) {
 		return
 	}
 	switch p.patience--; {
@@ -60,6 +62,9 @@ func (p *planner) split(s spot, head, tail *node) {
 	case head.kind == kindRepeat && (head.is(irregular) || head.max == 1 && !reusable(head)):
 		p.split(s, head.a, p.seq(p.again(head), tail))
 	case head.kind == kindAlt && (head.derived || !reusable(head)):
+		if len(head.items) > 2*shortList {
+			p.patience += frontsPerChoice * len(head.items)
+		}
 		for _, item := range head.items {
 			p.split(s, item, tail)
 		}
@@ -111,6 +116,7 @@ func (p *planner) walk(trie *vocab.Trie, at int32, n *node) {
 		return
 	}
 	parent := &trie.Nodes[at]
+	p.spend(1)
 	for i, label := range trie.Labels[parent.Child:parent.ChildEnd] {
 		if !n.first.Has(label) {
 			continue

@@ -1,6 +1,10 @@
 package grammar
 
-import "tcserve/vocab"
+import (
+	"slices"
+
+	"tcserve/vocab"
+)
 
 // A recipe says how to write the mask of one state.
 type recipe struct {
@@ -57,8 +61,10 @@ func (m *machine) recipe(state *node) *recipe {
 		p.allow(m.ends)
 	}
 	for _, terminal := range m.leadingTerminals(state) {
-		for t := range matchingTokens(terminal, m.vocab) {
-			p.draft.tokens = append(p.draft.tokens, t)
+		before := len(p.draft.tokens)
+		p.draft.tokens = slices.AppendSeq(p.draft.tokens, matchingTokens(terminal, m.vocab))
+		if !m.spend((len(p.draft.tokens) - before) / 16) {
+			break
 		}
 	}
 	m.made += 1 + len(p.draft.tokens)/32 // It takes the memory of that many nodes.

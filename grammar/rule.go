@@ -1,7 +1,6 @@
 package grammar
 
 import (
-	"errors"
 	"fmt"
 	"sync/atomic"
 )
@@ -41,7 +40,10 @@ type leftRecursionError struct{ rule string }
 
 func (e *leftRecursionError) Error() string { return fmt.Sprintf("rule %s is left-recursive", e.rule) }
 
-var errTooBig = errors.New("the grammar's rules are too many or too deeply entangled")
+// maxResolving bounds the nodes that are visited, over all rounds, to settle a grammar's recursion.
+const maxResolving = 4 * maxWork
+
+var errTooBig = fmt.Errorf("the grammar's rules are too many or too deeply entangled to settle in %d steps", maxResolving)
 
 // resolve returns the closed node that matches what n does. The result is kept on n and on its
 // parts, so a grammar that reuses them pays only for what is new.
@@ -86,15 +88,15 @@ func (r *resolver) solve(n *node) *node {
 }
 
 func (r *resolver) close(n *node) *node {
-	if !n.is(open) {
+	if r.work++; !n.is(open) {
 		return n
 	}
 	if closed := n.resolved.Load(); closed != nil {
 		return closed
 	}
 	closed, seen := r.closed[n]
-	switch r.work++; {
-	case r.work > 4*maxWork:
+	switch {
+	case r.work > maxResolving:
 		return invalid(errTooBig)
 	case closed != nil:
 		return closed

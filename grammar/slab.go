@@ -21,3 +21,26 @@ func (s *slab[T]) take(count, limit int) []T {
 func (s *slab[T]) clone(values []T, limit int) []T {
 	return append(s.take(len(values), limit)[:0], values...)
 }
+
+// detach returns a node like n that refers to no slab. Otherwise a matcher's state would keep
+// alive nearly all that its former derivers made.
+func detach(n *node, copies map[*node]*node) *node {
+	if n == nil || !n.inSlab {
+		return n
+	}
+	if copies[n] != nil {
+		return copies[n]
+	}
+	c := &node{
+		id: n.id, first: n.first, kind: n.kind, traits: n.traits, derived: n.derived, shortest: n.shortest, room: n.room,
+		min: n.min, max: n.max, a: detach(n.a, copies), b: detach(n.b, copies), text: n.text, data: n.data,
+	}
+	for _, item := range n.items {
+		c.items = append(c.items, detach(item, copies))
+	}
+	if p, ok := n.data.(*progress); ok {
+		c.data = p.detached()
+	}
+	copies[n] = c
+	return c
+}

@@ -26,7 +26,8 @@ type exit struct{ rank, offset int32 }
 func compareExits(a, b exit) int { return cmp.Or(int(a.rank-b.rank), int(a.offset-b.offset)) }
 
 func (s *survey) size() int {
-	size := 256 + 4*len(s.tokens) + 8*(len(s.mask)+len(s.ranks)+len(s.left))
+	const overhead = 512 // The structs, and the slots of the cache.
+	size := overhead + 4*len(s.tokens) + 8*(len(s.mask)+len(s.ranks)+len(s.left))
 	if s.exits != nil {
 		size += s.exits.Size()
 	}

@@ -13,9 +13,13 @@ type surveyor struct {
 	lazyDFA
 	follow  byteSet
 	settled int // Tokens of up to this length are as in the survey that this one starts from.
+	visited int // Nodes of the trie.
 	ranks   Mask
 	left    []exit
 }
+
+// visitsPerStep is how many nodes of the trie a surveyor passes in the time of a deriver's step.
+const visitsPerStep = 64
 
 // survey sorts the vocabulary against piece, given that base has it right for tokens of up to
 // settled bytes.
@@ -24,7 +28,7 @@ func (s *surveyor) survey(d *deriver, piece *node, follow *byteSet, base *survey
 		base, settled = s.none, 0
 	}
 	s.reset(d)
-	s.follow, s.settled, s.left = *follow, max(settled, 0), s.left[:0]
+	s.follow, s.settled, s.visited, s.left = *follow, max(settled, 0), 0, s.left[:0]
 	copy(s.ranks, base.ranks)
 	for _, e := range base.left {
 		if len(s.piece(e.rank)) <= s.settled {
@@ -44,6 +48,7 @@ func (s *surveyor) survey(d *deriver, piece *node, follow *byteSet, base *survey
 	if piece.is(hasMeet) && piece.room == unlimited {
 		result.slack = s.slack()
 	}
+	d.spend(s.visited/visitsPerStep + len(s.left)/4 + len(s.ranks)/16)
 	s.deriver, s.states = nil, nil
 	return result
 }
@@ -53,6 +58,7 @@ func (s *surveyor) piece(rank int32) string { return s.vocab.Piece(s.trie.Tokens
 // walk judges the tokens below a node of the trie, which depth bytes lead to, in a live state.
 func (s *surveyor) walk(at, state int32, depth int32) {
 	parent := &s.trie.Nodes[at]
+	s.visited += int(parent.ChildEnd - parent.Child)
 	if parent.End-parent.Below > 16 && !s.states[state].looked {
 		s.findLoops(state)
 	}

@@ -2,11 +2,12 @@ package grammar
 
 // push adds the choices of n to those being gathered.
 func (d *deriver) push(n *node) {
-	if n.kind == kindAlt && n.derived {
-		d.spend(len(n.items))
-		d.stack = append(d.stack, n.items...)
-	} else if n != nothing {
+	switch {
+	case n == nothing:
+	case n.kind != kindAlt || !n.derived:
 		d.stack = append(d.stack, n)
+	case d.spend(len(n.items)):
+		d.stack = append(d.stack, n.items...)
 	}
 }
 

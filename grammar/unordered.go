@@ -209,6 +209,12 @@ func (p *progress) usedBits() []uint64 {
 	return p.used
 }
 
+func (p *progress) detached() *progress {
+	c := &progress{set: p.set, id: p.id, missing: p.missing, owed: p.owed}
+	c.fill.Do(func() { c.used = p.usedBits() })
+	return c
+}
+
 // after returns what is left of a kindPick node once its candidate i has come.
 func (d *deriver) after(n *node, i int) *node {
 	p := n.data.(*progress)

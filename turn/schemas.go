@@ -54,7 +54,7 @@ func (p *Planner) compileTool(tool chat.Tool, protocol *parser.Protocol, field s
 	return p.compileOnce(key, func() (c compiled, err error) {
 		options := schema.Options{Strict: tool.Strict, Arguments: true}
 		if tool.Input != nil {
-			if options.Strings, err = lark.Compile(*tool.Input); err != nil {
+			if options.Strings, _, err = lark.Compile(*tool.Input); err != nil {
 				return c, chat.Invalidf(field+".format", "the grammar of tool %q: %v", tool.Name, err)
 			}
 		}

@@ -2,23 +2,21 @@ package lark
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"strings"
 
+	"tcserve/grammar"
 	"tcserve/grammar/schema/pattern"
 )
-
-var errTooLarge = errors.New("it is too large")
 
 // An expander writes rules out in full.
 type expander struct {
 	file
-	gap   *pattern.Language // What %ignore allows around a terminal.
-	ranks map[string]int    // A use of a rule that does not rank lower closes a cycle.
-	done  map[use]*pattern.Language
-	steps int
-	err   error
+	gap    *pattern.Language // What %ignore allows around a terminal.
+	ranks  map[string]int    // A use of a rule that does not rank lower closes a cycle.
+	done   map[use]*pattern.Language
+	budget *grammar.Budget
+	err    error
 }
 
 // A use is a rule, with the number of cycles that may still be closed inside it.
@@ -27,8 +25,8 @@ type use struct {
 	nesting int
 }
 
-func expand(f file) (*pattern.Language, error) {
-	e := &expander{file: f, ranks: map[string]int{}, done: map[use]*pattern.Language{}}
+func expand(f file, budget *grammar.Budget) (*pattern.Language, error) {
+	e := &expander{file: f, budget: budget, ranks: map[string]int{}, done: map[use]*pattern.Language{}}
 	for name, rule := range f.rules {
 		f.rules[name] = withLoops(name, rule)
 	}
@@ -38,8 +36,8 @@ func expand(f file) (*pattern.Language, error) {
 	if e.err != nil {
 		return nil, e.err
 	}
-	e.gap = pattern.Repeat(e.choice(f.ignored, use{nesting: MaxNesting}), 0, pattern.Unlimited)
-	language := pattern.Seq(e.gap, e.rule(use{"start", MaxNesting}))
+	e.gap = pattern.Repeat(e.choice(f.ignored, use{nesting: maxNesting}), 0, pattern.Unlimited)
+	language := pattern.Seq(e.gap, e.rule(use{"start", maxNesting}))
 	return language, e.err
 }
 
@@ -106,7 +104,7 @@ func (e *expander) choice(c choice, within use) *pattern.Language {
 }
 
 func (e *expander) term(t term, within use) *pattern.Language {
-	if e.steps++; e.steps > maxSteps {
+	if !e.budget.Spend(termCost) {
 		e.err = errTooLarge
 		return pattern.Or()
 	}

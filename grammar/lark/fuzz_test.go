@@ -75,7 +75,7 @@ func (r *recogniser) term(t term, from offsets, gaps bool) (to offsets) {
 		}
 		to |= r.ends[use{t.name, start}]
 		for end := start; t.text != nil && end <= len(r.text); end++ {
-			if t.text.Has(r.text[start:end]) {
+			if grammar.Matches(t.text.Spell(pattern.Raw), r.text[start:end]) {
 				to |= 1 << end
 			}
 		}
@@ -94,11 +94,11 @@ func FuzzCompile(f *testing.F) {
 	}
 	tokens := grammartest.Vocab("BEGIN\n", "DEL ", "END", "xy", "é")
 	f.Fuzz(func(t *testing.T, source string, seed uint64) {
-		language, err := Compile(chat.InputGrammar{Source: source})
+		language, _, err := Compile(chat.InputGrammar{Source: source})
 		if err != nil {
 			return
 		}
-		written, _ := parse(source)
+		written, _ := parse(source, grammar.Unmetered())
 		small := strings.Count(source, "(")+strings.Count(source, "[") < 8 // The recogniser is exponential in nesting.
 		for _, text := range grammartest.Samples(t, rand.New(rand.NewPCG(seed, 0)), tokens, language.Spell(pattern.Raw), 2, 10) {
 			if !grammar.Matches(language.Spell(pattern.DoubleQuoted), pattern.DoubleQuoted.Escape(text)) {

@@ -3,7 +3,7 @@
 //
 // The result is a regular language, so that any call format can escape it and keep its own
 // closing tag out of it. A rule that repeats itself at its start or end becomes a loop. Other
-// recursion is followed [MaxNesting] levels deep, so the result admits nothing that the grammar
+// recursion is followed 16 levels deep, so the result admits nothing that the grammar
 // does not, but lacks what nests deeper. There is no lexer: a text is admitted if it can be cut
 // into terminals in any way, not only by longest match.
 package lark
@@ -13,46 +13,55 @@ import (
 	"fmt"
 
 	"tcserve/chat"
+	"tcserve/grammar"
 	"tcserve/grammar/schema/pattern"
 )
 
-// MaxNesting is how many times a rule can occur within itself.
-const MaxNesting = 16
-
 const (
+	// maxNesting is how many times a rule can occur within itself.
+	maxNesting = 16
 	// maxSource is a hundred times the size of Codex's grammar for patches.
 	maxSource = 64 << 10
 	// maxGroups bounds the nesting of brackets in a rule.
 	maxGroups = 100
-	// maxSteps bounds the size of a grammar with its recursion written out.
-	maxSteps = 50_000
+	// maxWork bounds compiling, in steps of a [grammar.Budget].
+	maxWork = 2_000_000
+	// termCost is the price of one term, with recursion written out.
+	termCost = 32
 )
 
-// Compile returns the texts that a grammar admits. An error gives the line at fault, if there is one.
-func Compile(g chat.InputGrammar) (*pattern.Language, error) {
-	language, err := compile(g)
-	if err != nil {
-		return nil, err
+var errTooLarge = fmt.Errorf("it is too large: compiling it takes more than %d steps", maxWork)
+
+// Compile returns the texts that a grammar admits, and the steps of a [grammar.Budget] that it took.
+// An error gives the line at fault, if there is one.
+func Compile(g chat.InputGrammar) (language *pattern.Language, cost int, err error) {
+	budget := &grammar.Budget{Limit: maxWork}
+	language, err = compile(g, budget)
+	empty := false
+	if err == nil {
+		empty, err = language.IsEmpty(budget)
 	}
-	empty, err := language.IsEmpty()
-	if err == nil && empty {
+	switch {
+	case budget.Exhausted():
+		err = errTooLarge
+	case empty:
 		err = errors.New("no text matches it")
 	}
-	return language, err
+	return language, budget.Spent, err
 }
 
-func compile(g chat.InputGrammar) (*pattern.Language, error) {
+func compile(g chat.InputGrammar, budget *grammar.Budget) (*pattern.Language, error) {
 	if g.Regex {
-		return pattern.ParseWhole(g.Source, pattern.Wide)
+		return pattern.ParseWhole(g.Source, pattern.Wide, budget)
 	}
 	if len(g.Source) > maxSource {
 		return nil, fmt.Errorf("it is longer than %d bytes", maxSource)
 	}
-	f, err := parse(g.Source)
+	f, err := parse(g.Source, budget)
 	if err != nil {
 		return nil, err
 	}
-	return expand(f)
+	return expand(f, budget)
 }
 
 // common holds the terminals that a grammar can import from Lark's module of that name.

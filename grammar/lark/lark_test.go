@@ -47,7 +47,7 @@ var languages = []struct {
 }{
 	{edits, []string{"BEGIN\nNEW a b\n+x \"é\"\r\n+\nDEL c\nEND", "BEGIN\nDEL c\nEND\n"}, []string{"BEGIN\nEND", "BEGIN\nNEW a\nx\nEND", "BEGIN\nDEL \nEND"}},
 	{"\uFEFF" + strings.ReplaceAll(edits, "\n", "\r\n"), []string{"BEGIN\nDEL c\nEND"}, []string{"BEGIN\r\nDEL c\nEND"}},
-	{sums, []string{" 1 + 2.5*(3 - -4e1) ", strings.Repeat("1+", 200) + "1", strings.Repeat("-", 99) + "1", nested(MaxNesting)}, []string{"1 2", "1+", "(1", nested(MaxNesting + 1)}},
+	{sums, []string{" 1 + 2.5*(3 - -4e1) ", strings.Repeat("1+", 200) + "1", strings.Repeat("-", 99) + "1", nested(maxNesting)}, []string{"1 2", "1+", "(1", nested(maxNesting + 1)}},
 	{`start: "a"~2 "b"~1..2 "c"{2,} ["d" | "e"]`, []string{"aabcc", "aabbccce"}, []string{"abcc", "aabbbcc", "aabc", "aabccde"}},
 	{`start: "go"i "a".."c" /x.y/is`, []string{"GObX\nY"}, []string{"godxzy"}},
 	{`start: "\"\\\n\u00e9\d" /\//`, []string{"\"\\\né\\d/"}, nil},
@@ -58,7 +58,7 @@ var languages = []struct {
 
 func TestLanguages(t *testing.T) {
 	for _, c := range languages {
-		language, err := Compile(chat.InputGrammar{Source: c.source})
+		language, _, err := Compile(chat.InputGrammar{Source: c.source})
 		if err != nil {
 			t.Fatalf("%s: %v", c.source, err)
 		}
@@ -70,7 +70,7 @@ func check(t *testing.T, source string, language *pattern.Language, yes, no []st
 	t.Helper()
 	for want, texts := range map[bool][]string{true: yes, false: no} {
 		for _, text := range texts {
-			if language.Has(text) != want {
+			if grammar.Matches(language.Spell(pattern.Raw), text) != want {
 				t.Errorf("%s\nadmits %q: %t, want %t", source, text, !want, want)
 			}
 		}
@@ -79,7 +79,7 @@ func check(t *testing.T, source string, language *pattern.Language, yes, no []st
 
 func TestRegexMatchesTheWholeInput(t *testing.T) {
 	for _, source := range []string{`a+|b`, `^(?P<run>a+)$|b`} {
-		language, err := Compile(chat.InputGrammar{Regex: true, Source: source})
+		language, _, err := Compile(chat.InputGrammar{Regex: true, Source: source})
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -108,7 +108,7 @@ func TestErrors(t *testing.T) {
 
 		`start: "x" | "(" ` + strings.Repeat("start ", 4000) + `")"`: "too large",
 	} {
-		if _, err := Compile(chat.InputGrammar{Source: source}); err == nil || !strings.Contains(err.Error(), want) {
+		if _, _, err := Compile(chat.InputGrammar{Source: source}); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%.40q gave %v, want %q", source, err, want)
 		}
 	}
@@ -120,7 +120,7 @@ func TestRulesThatDoubleStaySmall(t *testing.T) {
 	for i := range 60 {
 		fmt.Fprintf(&source, "r%d: r%d r%d\n", i, i+1, i+1)
 	}
-	language, err := Compile(chat.InputGrammar{Source: source.String()})
+	language, _, err := Compile(chat.InputGrammar{Source: source.String()})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -128,7 +128,7 @@ func TestRulesThatDoubleStaySmall(t *testing.T) {
 }
 
 func TestArgumentFollowsTheGrammarInEveryFormat_R56(t *testing.T) {
-	language, err := Compile(chat.InputGrammar{Source: edits})
+	language, _, err := Compile(chat.InputGrammar{Source: edits})
 	if err != nil {
 		t.Fatal(err)
 	}

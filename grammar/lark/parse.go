@@ -9,6 +9,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"tcserve/grammar"
 	"tcserve/grammar/schema/pattern"
 )
 
@@ -38,10 +39,11 @@ type parser struct {
 	scanner
 	file
 	groups int
+	budget *grammar.Budget
 }
 
-func parse(source string) (file, error) {
-	p := parser{scanner: newScanner(source), file: file{rules: map[string]choice{}}}
+func parse(source string, budget *grammar.Budget) (file, error) {
+	p := parser{scanner: newScanner(source), file: file{rules: map[string]choice{}}, budget: budget}
 	for p.skipLines(); p.token != ""; p.skipLines() {
 		switch {
 		case p.eat("%import"):
@@ -226,7 +228,7 @@ func (p *parser) slashed() *pattern.Language {
 }
 
 func (p *parser) regex(source string) *pattern.Language {
-	language, err := pattern.ParseWhole(source, pattern.Wide)
+	language, err := pattern.ParseWhole(source, pattern.Wide, p.budget)
 	if err != nil {
 		p.fail("/%.40s/ cannot be used: %v", source, err)
 	}

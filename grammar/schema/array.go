@@ -56,7 +56,7 @@ func (c *compiler) otherArrays(a *array) []*array {
 	counting := func(q quota) *array { return &array{rest: anything, max: unlimited, quotas: []quota{q}} }
 	others := outside(a.min, a.max, sized)
 	for i, item := range a.prefix {
-		if c.work += i; item != anything && c.work <= maxWork {
+		if item != anything && c.Spend(i) {
 			wrong := sized(i+1, unlimited)
 			wrong.prefix = append(slices.Repeat([]*node{anything}, i), c.not(item))
 			others = append(others, wrong)

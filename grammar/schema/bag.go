@@ -21,7 +21,7 @@ func (b *bag) possible() bool { return b.min <= len(b.values) }
 func (c *compiler) addBag(f *form, a *array) bool {
 	s := c.solve(a.rest)
 	constants, few := listNumbers(s)
-	if !few || len(a.prefix)+len(a.quotas)+len(s.texts)+len(s.arrays)+len(s.objects)+len(s.notes) > 0 || c.work > maxWork {
+	if !few || len(a.prefix)+len(a.quotas)+len(s.texts)+len(s.arrays)+len(s.objects)+len(s.notes) > 0 || c.Exhausted() {
 		f.loosen(origin{a.unique, "uniqueItems"}, Array, "a grammar can keep items apart only if it can list them")
 		return false
 	}
@@ -37,7 +37,7 @@ func (c *compiler) addBag(f *form, a *array) bool {
 	for i := range s.words {
 		b.values = append(b.values, &form{words: s.words[i : i+1]})
 	}
-	c.work += len(b.values) * nodeCost
+	c.keep(len(b.values)*memberCost + s.cost())
 	f.bags = append(f.bags, b)
 	return true
 }

@@ -1,52 +1,21 @@
 package schema
 
 import (
-	"errors"
 	"slices"
-	"time"
 
 	"tcserve/chat"
+	"tcserve/grammar"
 )
-
-// Work is counted in units of about the cost of visiting one property.
-const (
-	// maxWork bounds a compilation. A megabyte of ordinary schema takes a tenth of it.
-	maxWork = 4_000_000
-	// maxNegationWork is where negations start to be loosened, so that structure is not.
-	maxNegationWork = maxWork / 4
-
-	nodeCost = 8
-	meetCost = 4
-	// unitTime prices the work that only a clock can count: big numbers, and searches in automata.
-	unitTime = 500 * time.Nanosecond
-)
-
-const (
-	// maxAlternatives bounds the cases into which a negation or a product may split one value.
-	// The matcher follows all of them at once.
-	maxAlternatives = 128
-	// maxDepth bounds a chain of references, and the nesting of a value that is constrained.
-	maxDepth = chat.MaxJSONDepth
-	// maxProbeDepth bounds how far two subschemas are compared.
-	maxProbeDepth = 24
-)
-
-// Reasons for loosening.
-const (
-	notStrict     = "it is enforced only when strict is set"
-	tooIntricate  = "it splits the value into too many cases"
-	unsatisfiable = "no value satisfies it"
-)
-
-var errTooLarge = errors.New("the schema is too large")
 
 // A compiler holds the state of one call of [Compile].
 type compiler struct {
 	Options
+	grammar.Budget
 	doc *document
 	err *Error
 
-	work, nodes           int
+	kept                  int // The part of what is spent that pays for the grammar.
+	nodes                 int
 	readDepth, probeDepth int
 	solving               origin
 
@@ -62,13 +31,10 @@ type compiler struct {
 
 func newCompiler(doc chat.JSON, o Options) *compiler {
 	return &compiler{
-		Options: o, doc: &document{root: &place{value: doc}, draft: draftOf(doc)},
+		Options: o, Budget: grammar.Budget{Limit: maxWork}, doc: &document{root: &place{value: doc}, draft: draftOf(doc)},
 		conjunctions: map[string]*node{}, patterns: map[string]*node{}, disjoints: map[[2]int]bool{}, forms: map[*node]*form{},
 	}
 }
-
-// charge counts the time since start as work.
-func (c *compiler) charge(start time.Time) { c.work += int(time.Since(start) / unitTime) }
 
 var objectsOnly = chat.MustParseJSON(`{"type": "object"}`)
 

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"slices"
 	"strconv"
-	"time"
 
 	"tcserve/grammar"
 	"tcserve/grammar/schema/number"
@@ -64,15 +63,33 @@ func (c *compiler) fillAll() {
 	settle(c.pending)
 }
 
-func (c *compiler) fill(f *form) {
-	s := everything
-	if n := f.node; n.at != nil && (c.work > maxWork || f.depth > maxDepth) {
-		f.loosen(n.origin, AnyType, errTooLarge.Error())
-	} else {
-		s = c.solve(n)
-		f.notes = slices.Clip(s.notes)
+// affordableShape returns the shape of f's node or, past a limit, a looser one with a note.
+func (c *compiler) affordableShape(f *form) *shape {
+	loose := func(reason string) *shape { return everything.noting(note{f.node.origin, reason, AnyType}) }
+	switch {
+	case f.node.at == nil: // It is anything or nothing.
+		return c.solve(f.node)
+	case f.depth > maxDepth:
+		return loose(tooDeep)
+	case c.Exhausted():
+		return loose(overBudget)
 	}
-	c.work += s.size()
+	s := c.solve(f.node)
+	switch {
+	case s.breadth() > maxBreadth:
+		return loose(tooBroad)
+	case !c.Exhausted() && !c.keep(s.cost()):
+		return loose(overBudget)
+	}
+	return s
+}
+
+func (c *compiler) fill(f *form) {
+	s := c.affordableShape(f)
+	if f.depth == 0 && c.Arguments { // However much was loosened, arguments are an object.
+		s = &shape{objects: s.objects, notes: s.notes}
+	}
+	f.notes = slices.Clip(s.notes)
 	f.atoms, f.constants, f.words = s.atoms, s.constants, s.words
 	for _, set := range s.numbers {
 		c.addNumbers(f, set)
@@ -94,12 +111,11 @@ func (f *form) loosen(from origin, types TypeSet, reason string) {
 }
 
 func (c *compiler) addNumbers(f *form, set number.Set) {
-	defer c.charge(time.Now())
-	if c.work > maxWork {
-		f.loosen(origin{f.node.at, "schema"}, numeric, errTooLarge.Error())
+	if c.Exhausted() && !set.IsAll() {
+		f.loosen(origin{f.node.at, "schema"}, numeric, overBudget)
 		set = number.Set{}
 	}
-	e, err := set.Expr()
+	e, err := set.Expr(&c.Budget)
 	if err != nil {
 		f.loosen(origin{f.node.at, "multipleOf"}, numeric, err.Error())
 	}
@@ -122,16 +138,6 @@ func (c *compiler) languages(f *form, texts []*text, concerns TypeSet) []*patter
 		}
 	}
 	return languages
-}
-
-func (c *compiler) isEmpty(l *pattern.Language) (bool, error) {
-	if l.NeedsSearch() {
-		if c.work > maxWork {
-			return false, errTooLarge
-		}
-		defer c.charge(time.Now())
-	}
-	return l.IsEmpty()
 }
 
 // settle marks the forms that have a finite value.
@@ -235,7 +241,7 @@ func (f *form) restricted(types TypeSet) *form {
 	for _, n := range f.numerals {
 		if !types.Has(Number) {
 			n.set = n.set.Intersect(number.Integers())
-			n.expr, _ = n.set.Expr() // An ignored divisor is in the notes already.
+			n.expr, _ = n.set.Expr(grammar.Unmetered()) // An ignored divisor is in the notes already.
 		}
 		if types.Has(Integer) && !n.set.IsEmpty() {
 			part.numerals = append(part.numerals, n)
@@ -255,6 +261,18 @@ func (f *form) restricted(types TypeSet) *form {
 
 func (f *form) strings() *pattern.Language {
 	return pattern.Or(append(slices.Clip(f.texts), pattern.Words(f.words))...)
+}
+
+// openNotes returns the notes in and below f that concern a type which a value can have.
+func (f *form) openNotes() (notes []note) {
+	f.walk(map[*form]bool{}, func(f *form) {
+		for _, n := range f.notes {
+			if n.types&f.types() != 0 {
+				notes = append(notes, n)
+			}
+		}
+	})
+	return unique(notes)
 }
 
 // walk visits f and every form inside it, once each.

@@ -1,7 +1,7 @@
 package schema
 
 import (
-	"time"
+	"fmt"
 
 	"tcserve/chat"
 	"tcserve/grammar/schema/number"
@@ -119,9 +119,15 @@ func (c *compiler) objectLeaf(from origin, o *object) *node {
 
 // enum returns the formula of a list of values.
 func (c *compiler) enum(from origin, values []chat.JSON) *node {
+	if len(values) > maxEnum {
+		return c.loose(from, AnyType, fmt.Sprintf("it lists more than %d values", maxEnum))
+	}
 	scalars := &shape{}
 	var cases []*node
 	for _, v := range values {
+		if !c.Spend(2) {
+			return c.loose(from, AnyType, overBudget)
+		}
 		switch v.Kind() {
 		case chat.String:
 			scalars.words = append(scalars.words, v.Text())
@@ -130,6 +136,7 @@ func (c *compiler) enum(from origin, values []chat.JSON) *node {
 			if !ok {
 				return c.fault(from, "each number must be in the range of float64")
 			}
+			c.Spend(nodeCost + len(constant.String())/8)
 			scalars.constants = append(scalars.constants, constant)
 		case chat.Array, chat.Object:
 			cases = append(cases, c.leaf(from, c.exactly(from.at, v)))
@@ -163,15 +170,12 @@ func (c *compiler) exactly(at *place, v chat.JSON) *shape {
 func (c *compiler) pattern(from origin, source string) *node {
 	if c.patterns[source] == nil {
 		c.patterns[source] = c.language(from, func(r pattern.Reading) (*pattern.Language, error) {
-			defer c.charge(time.Now())
-			if c.work > maxWork {
-				return nil, errTooLarge
+			l, err := pattern.Parse(source, r, &c.Budget)
+			if err == nil {
+				_, err = l.IsEmpty(&c.Budget) // One that cannot be spelled is loosened by itself.
 			}
-			l, err := pattern.Parse(source, r)
-			if err != nil && c.Strict {
-				if _, invalid := compileRegexp(source); invalid != nil {
-					c.fault(from, err.Error())
-				}
+			if err != nil && c.Strict && c.Spend(regexpCost(source)) && !isRegexp(source) {
+				c.fault(from, err.Error())
 			}
 			return l, err
 		})

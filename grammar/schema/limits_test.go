@@ -26,7 +26,7 @@ func TestExplosiveSchemasEndQuickly(t *testing.T) {
 		{"anyOf bomb", chain(100, `{"anyOf": [NEXT, NEXT]}`, `{"type": "null"}`), `null`, "exact"},
 		{"property bomb", chain(100, `{"properties": {"a": NEXT, "b": NEXT}}`, `{"type": "null"}`), `{"a": {}}`, "exact"},
 		{"oneOf bomb", chain(60, `{"oneOf": [{"required": ["a%i"]}, NEXT, {"not": NEXT}]}`, `{"type": "object"}`), `{}`, "loosened"},
-		{"reference chain", chain(5000, `NEXT`, `{}`), ``, "too many references"},
+		{"reference chain", chain(5000, `NEXT`, `{}`), ``, "more than 256 references"},
 		{"deep nesting", chain(5000, `{"items": NEXT}`, `{"type": "null"}`), `[[]]`, "loosened"},
 		{"product", `{"allOf": [` + numbered(60, `{"anyOf": [{"required": ["a%i"]}, {"required": ["b%i"]}]}`) + `]}`, `{` + numbered(60, `"b%i": 1`) + `}`, "loosened"},
 		{"dependencies", `{"dependencies": {` + numbered(200, `"a%i": ["b%i"]`) + `}}`, `{}`, "loosened"},

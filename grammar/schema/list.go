@@ -82,7 +82,7 @@ func (b *listBuilder) affordable() bool {
 	for _, q := range b.quotas {
 		stages = min(stages, maxStages+1) * (q.ceiling() + 1)
 	}
-	return len(b.quotas) == 0 || len(b.quotas) <= maxQuotas && stages <= maxStages && b.c.work <= maxNegationWork
+	return len(b.quotas) == 0 || len(b.quotas) <= maxQuotas && stages <= maxStages && b.c.mayNegate()
 }
 
 // stage returns the stage that follows i items with the given tallies.
@@ -90,7 +90,7 @@ func (b *listBuilder) stage(i int, t tallies) int {
 	if at, ok := b.known[position{i, t}]; ok {
 		return at
 	}
-	b.c.work += nodeCost
+	b.c.Spend(nodeCost + memberCost*len(b.quotas))
 	met, settled := true, true
 	for k, q := range b.quotas {
 		met = met && t[k] >= q.min

@@ -70,7 +70,7 @@ var (
 )
 
 func (c *compiler) newNode(o op, from origin, parts ...*node) *node {
-	c.work += nodeCost
+	c.Spend(nodeCost)
 	c.nodes++
 	return &node{op: o, id: c.nodes, origin: from, parts: parts, branches: o == opOne || o == opNot || slices.ContainsFunc(parts, branches)}
 }
@@ -118,7 +118,7 @@ func (c *compiler) and(nodes ...*node) *node {
 			parts = append(parts, n)
 		}
 	}
-	c.work += len(parts)
+	c.Spend(len(parts))
 	slices.SortFunc(parts, byID)
 	switch parts = slices.Compact(parts); len(parts) {
 	case 0:

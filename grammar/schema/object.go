@@ -85,7 +85,7 @@ func (c *compiler) covers(names *node, name string, notes *[]note) bool {
 	if names == anything || names == nothing {
 		return names == anything
 	}
-	if names.covering || c.work > maxWork {
+	if names.covering || c.Exhausted() {
 		*notes = append(*notes, note{names.origin, tooIntricate, ObjectType})
 		return false
 	}
@@ -119,6 +119,10 @@ func concerning(types TypeSet, notes []note) []note {
 func (c *compiler) ruled(rules []rule, name string, notes *[]note) *node {
 	value := anything
 	for _, r := range rules {
+		if !c.Spend(1) {
+			*notes = append(*notes, note{c.solving, overBudget, ObjectType})
+			break
+		}
 		if r.value != anything && c.covers(r.names, name, notes) {
 			value = c.and(value, r.value)
 		}
@@ -147,7 +151,7 @@ func (c *compiler) meetObjects(a, b *object, notes *[]note) []*object {
 		min:        max(a.min, b.min), max: min(a.max, b.max),
 		lists: a.lists || b.lists, open: a.open || b.open,
 	}
-	c.work += cap(both.properties) + len(both.rules)
+	c.Spend(cap(both.properties) + len(both.rules))
 	for _, p := range a.properties {
 		both.add(c.meetProperties(p, c.member(b, p.name, notes)))
 	}
@@ -189,14 +193,14 @@ func (o *object) equals(other *object) bool {
 func (c *compiler) witnessed(o *object, w rule, owner *object, notes *[]note) []*object {
 	var ways []*object
 	for i, p := range o.properties {
-		if owner.find(p.name) != nil || c.work > maxWork || c.covers(c.not(w.names), p.name, notes) {
+		if owner.find(p.name) != nil || c.Exhausted() || c.covers(c.not(w.names), p.name, notes) {
 			continue
 		}
 		switch shown := c.meetProperties(p, property{value: w.value, required: true}); {
 		case shown == p:
 			return []*object{o}
 		case !c.isBarren(shown.value):
-			c.work += len(o.properties)
+			c.Spend(len(o.properties))
 			way := *o
 			way.properties = slices.Clone(o.properties)
 			way.properties[i] = shown
@@ -229,7 +233,7 @@ func (c *compiler) otherObjects(o *object) []*object {
 		}
 	}
 	for _, r := range o.rules {
-		if c.work += len(names); r.value != anything && c.work <= maxWork {
+		if r.value != anything && c.Spend(len(names)) {
 			broken := listing(names, false)
 			broken.witnesses = []rule{{r.names, c.not(r.value)}}
 			others = append(others, broken)
@@ -239,7 +243,7 @@ func (c *compiler) otherObjects(o *object) []*object {
 }
 
 func (c *compiler) objectIsBarren(o *object) bool {
-	c.work += len(o.properties)
+	c.Spend(len(o.properties))
 	return max(o.min, o.required()) > o.max ||
 		slices.ContainsFunc(o.properties, func(p property) bool { return p.required && c.isBarren(p.value) })
 }
@@ -247,7 +251,7 @@ func (c *compiler) objectIsBarren(o *object) bool {
 func (c *compiler) objectsAreDisjoint(a, b *object) bool {
 	var ignored []note // An unknown rule is left out, which can only hide a difference.
 	clashes := func(o, other *object) bool {
-		c.work += len(o.properties)
+		c.Spend(len(o.properties))
 		return slices.ContainsFunc(o.properties, func(p property) bool {
 			return p.required && c.disjoint(p.value, c.member(other, p.name, &ignored).value)
 		})

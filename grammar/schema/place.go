@@ -1,6 +1,8 @@
 package schema
 
 import (
+	"fmt"
+	"net/url"
 	"slices"
 	"strconv"
 	"strings"
@@ -15,7 +17,8 @@ type place struct {
 	value    chat.JSON
 	children []place
 	byKey    map[string]*place
-	node     *node // The subschema here, once it has been asked for.
+	base     *url.URL // See [document.base].
+	node     *node    // The subschema here, once it has been asked for.
 }
 
 // inside returns the places of an object's members or an array's items.
@@ -67,11 +70,12 @@ func (p *place) pointer() string {
 	return pointerTo(steps)
 }
 
+// pointerTo returns a JSON Pointer for a message, with long names cut short.
 func pointerTo(steps []string) string {
 	var b strings.Builder
 	b.WriteString("#")
 	for _, step := range steps {
-		b.WriteString("/" + escapeStep.Replace(step))
+		b.WriteString("/" + escapeStep.Replace(fmt.Sprintf("%.100s", step)))
 	}
 	return b.String()
 }

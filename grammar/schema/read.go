@@ -1,6 +1,7 @@
 package schema
 
 import (
+	"fmt"
 	"slices"
 
 	"tcserve/chat"
@@ -81,7 +82,7 @@ func (c *compiler) inPlace(from origin, p *place) *node {
 	case n.reading:
 		return c.fault(from, "it leads back to itself without entering a member or an item")
 	case c.readDepth > maxDepth:
-		return c.fault(from, "it leads through too many references")
+		return c.fault(from, fmt.Sprintf("it leads through more than %d references", maxDepth))
 	default:
 		c.formula(n)
 	}
@@ -91,6 +92,9 @@ func (c *compiler) inPlace(from origin, p *place) *node {
 func (c *compiler) read(p *place) *node {
 	if p.value.Kind() != chat.Object {
 		return c.fault(p.node.origin, "it must be an object or a boolean")
+	}
+	if !c.Spend(2 * len(p.value.Members())) {
+		return c.loose(p.node.origin, AnyType, overBudget)
 	}
 	s, parts := c.enforced(p)
 	parts = append(parts, c.local(s))
@@ -133,7 +137,7 @@ func (c *compiler) applicator(s subschema, k clause) *node {
 	from := origin{s.at, k.key}
 	switch k.name {
 	case "$ref", "$dynamicRef", "$recursiveRef":
-		target, err := c.doc.resolve(k)
+		target, err := c.resolve(k)
 		if err != nil {
 			return c.fault(from, err.Error())
 		}
@@ -164,6 +168,14 @@ func (c *compiler) applicator(s subschema, k clause) *node {
 		return c.unevaluated(from, c.source(k.place))
 	}
 	return anything
+}
+
+// resolve is [document.resolve], which looks at every enclosing value, with its price.
+func (c *compiler) resolve(ref clause) (*place, error) {
+	for p := ref.place; p != nil; p = p.parent {
+		c.Spend(2)
+	}
+	return c.doc.resolve(ref)
 }
 
 func (c *compiler) eachInPlace(from origin, list *place) []*node {

@@ -32,7 +32,6 @@ const repeatedNames = "a grammar cannot keep unlisted names from repeating"
 
 func (c *compiler) addObject(f *form, o *object) {
 	r := &record{min: o.min, max: o.max, fields: make([]field, len(o.properties))}
-	c.work += len(o.properties)
 	names := make([]string, len(o.properties))
 	for i, p := range o.properties {
 		if p.required && p.value == nothing && !c.Strict {
@@ -57,7 +56,7 @@ func (c *compiler) addObject(f *form, o *object) {
 // closed applies [Options.Arguments] to the alternatives for an object. One that exists only with
 // a member that it does not declare is dropped, unless that would leave none.
 func (c *compiler) closed(objects []*object) []*object {
-	if !c.Arguments {
+	if !c.Arguments || c.Exhausted() { // What was left unread may have declared more.
 		return objects
 	}
 	var kept []*object
@@ -92,7 +91,7 @@ func (c *compiler) regions(f *form, rules []rule) []rule {
 			split = append(split, rule{c.and(region.names, r.names), c.and(region.value, r.value)}, rule{c.and(region.names, c.not(r.names)), region.value})
 		}
 		split = slices.DeleteFunc(split, func(region rule) bool { return region.value == nothing || !c.hasNames(region.names) })
-		if len(split) > maxRegions {
+		if len(split) > maxRegions || len(rules) > 1 && c.Exhausted() {
 			f.loosen(origin{f.node.at, "patternProperties"}, ObjectType, tooIntricate)
 			break
 		}
@@ -134,8 +133,9 @@ func (c *compiler) extras(f *form, regions []rule, listed []string) []extra {
 		s := c.solve(region.names)
 		f.notes = append(f.notes, concerning(ObjectType, s.notes)...)
 		names := pattern.Or(append(c.languages(f, s.texts, ObjectType), pattern.Words(s.words))...)
+		c.keep(wordCost * (len(listed) + len(s.words)))
 		names = pattern.Minus(names, pattern.Words(listed))
-		if empty, _ := c.isEmpty(names); !empty {
+		if empty, _ := names.IsEmpty(&c.Budget); !empty {
 			extras = append(extras, extra{names, c.formOf(region.value)})
 		}
 	}

@@ -54,6 +54,9 @@ func (d *document) resolve(ref clause) (*place, error) {
 	return target, nil
 }
 
+// maxPastedSteps bounds a pointer that is tried from each enclosing value. One into $defs has two steps.
+const maxPastedSteps = 8
+
 // followLocal follows a pointer from the enclosing resource. Failing that it tries each enclosing
 // value, since schemas get pasted into others with their $defs and their ids.
 func (d *document) followLocal(from *place, pointer string) *place {
@@ -62,7 +65,7 @@ func (d *document) followLocal(from *place, pointer string) *place {
 		resource = resource.parent
 	}
 	target := resource.follow(pointer)
-	for ; target == nil && from != nil; from = from.parent {
+	for ; target == nil && from != nil && strings.Count(pointer, "/") <= maxPastedSteps; from = from.parent {
 		target = from.follow(pointer)
 	}
 	return target
@@ -90,7 +93,10 @@ func (d *document) base(p *place) *url.URL {
 	if p == nil {
 		return defaultBase
 	}
-	return join(d.base(p.parent), d.id(p))
+	if p.base == nil {
+		p.base = join(d.base(p.parent), d.id(p))
+	}
+	return p.base
 }
 
 // maxURI bounds an id, since each one inside it would copy it.
@@ -99,7 +105,7 @@ const maxURI = 2048
 // join resolves a reference and drops its fragment. A malformed one changes nothing.
 func join(base *url.URL, reference string) *url.URL {
 	address, _, _ := strings.Cut(reference, "#")
-	if address == "" || len(address)+len(base.Path) > maxURI {
+	if address == "" || len(address)+len(base.String()) > maxURI {
 		return base
 	}
 	joined, err := base.Parse(address)
@@ -120,33 +126,32 @@ func (d *document) lookUp(from *place, address, anchor string) *place {
 func (d *document) index() {
 	if d.byURI == nil {
 		d.byURI, d.dynamic = map[string]*place{defaultBase.String(): d.root}, map[string]int{}
-		d.register(d.root, defaultBase)
+		d.register(d.root)
 	}
 }
 
 // register records the ids and anchors of the subschema at p and of those inside it.
-func (d *document) register(p *place, base *url.URL) {
+func (d *document) register(p *place) {
 	if p.value.Kind() != chat.Object {
 		return
 	}
-	base = join(base, d.id(p))
-	d.registerNames(p, base)
+	d.registerNames(p)
 	for i := range p.inside() {
 		at := &p.children[i]
 		switch takes := keywords[modernName(at.key, p.value)].takes; {
 		case takes == aSchema:
-			d.register(at, base)
+			d.register(at)
 		case takes == aList, takes == aMap, at.key == "$defs", at.key == "definitions":
 			for j := range at.inside() {
-				d.register(&at.children[j], base)
+				d.register(&at.children[j])
 			}
 		}
 	}
 }
 
-func (d *document) registerNames(p *place, base *url.URL) {
+func (d *document) registerNames(p *place) {
 	claim := func(suffix string) {
-		if uri := base.String() + suffix; d.byURI[uri] == nil {
+		if uri := d.base(p).String() + suffix; d.byURI[uri] == nil {
 			d.byURI[uri] = p
 		}
 	}

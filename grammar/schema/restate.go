@@ -1,6 +1,7 @@
 package schema
 
 import (
+	"fmt"
 	"strconv"
 	"strings"
 
@@ -15,16 +16,27 @@ import (
 
 type dict = map[string]any
 
+// maxRestated bounds the subschemas that the library is given, since it compares each with all others.
+const maxRestated = 10_000
+
+var errUncheckable = fmt.Errorf(
+	"a keyword can only be checked on the finished value, and that check takes at most %d subschemas, with %d bytes of pattern counting as one",
+	maxRestated, patternBytes)
+
+// patternBytes is the length of a pattern that takes as long to compile as a subschema.
+const patternBytes = 32
+
 type restater struct {
 	doc     *document
 	numbers map[*place]int
 	targets []*place
+	size    int
 }
 
 // restate returns a schema for the values of n that have the given types.
-func restate(doc *document, n *node, only TypeSet) any {
+func restate(doc *document, n *node, only TypeSet) (any, error) {
 	if only == 0 {
-		return false
+		return false, nil
 	}
 	r := restater{doc: doc, numbers: map[*place]int{}}
 	defs := dict{}
@@ -33,7 +45,20 @@ func restate(doc *document, n *node, only TypeSet) any {
 		i := len(defs)
 		defs[strconv.Itoa(i)] = r.schema(r.targets[i])
 	}
-	return root
+	if r.size > maxRestated {
+		return nil, errUncheckable
+	}
+	return root, nil
+}
+
+// fits counts subschemas, and reports whether they are within the limit.
+func (r *restater) fits(count int) bool {
+	r.size += count
+	return r.size <= maxRestated
+}
+
+func (r *restater) keepsPattern(source string) bool {
+	return r.fits(len(source)/patternBytes+1) && isRegexp(source)
 }
 
 func (r *restater) node(n *node) any {
@@ -59,21 +84,23 @@ func (r *restater) reference(target *place) any {
 	if _, ok := r.numbers[target]; !ok {
 		r.numbers[target], r.targets = len(r.targets), append(r.targets, target)
 	}
-	return dict{"allOf": []any{dict{"format": visitFormat}, dict{"$ref": "#/$defs/" + strconv.Itoa(r.numbers[target])}}}
+	return dict{"$ref": "#/$defs/" + strconv.Itoa(r.numbers[target])}
 }
 
 func (r *restater) schema(p *place) any {
-	if p.value.Kind() == chat.Bool {
+	if !r.fits(1) || p.value.Kind() == chat.Bool {
 		return p.value.IsTrue()
 	}
-	s, all := dict{}, []any{true}
+	s, all := dict{"format": clockFormat}, []any{}
 	for _, k := range r.doc.clauses(p) {
 		switch {
-		case k.faulty, k.name == "pattern" && !isRegexp(k.value.Text()), k.name == "format" && !pattern.IsFormat(k.value.Text()):
+		case k.faulty, k.name == "pattern" && !r.keepsPattern(k.value.Text()), k.name == "format" && !pattern.IsFormat(k.value.Text()):
 		case strings.HasPrefix(k.name, "$"):
 			if target, err := r.doc.resolve(k); err == nil {
 				all = append(all, r.reference(target))
 			}
+		case k.name == "format", k.name == "enum", k.name == "const": // The clock must be looked at first.
+			all = append(all, dict{k.name: r.argument(k)})
 		case k.name == "allOf":
 			all = append(all, r.argument(k).([]any)...)
 		case strings.HasPrefix(k.name, "depend"):
@@ -82,7 +109,7 @@ func (r *restater) schema(p *place) any {
 			s[k.name] = r.argument(k)
 		}
 	}
-	if len(all) > 1 {
+	if len(all) > 0 {
 		s["allOf"] = all
 	}
 	if s["nullable"] != nil {
@@ -118,19 +145,15 @@ func (r *restater) byName(k clause) dict {
 	schemas := dict{}
 	for i := range k.inside() {
 		switch p := &k.children[i]; {
-		case k.name == "patternProperties" && !isRegexp(p.key):
+		case k.name == "patternProperties" && !r.keepsPattern(p.key):
 		case strings.HasPrefix(k.name, "depend") && isNameList(p.value):
+			r.size++
 			schemas[p.key] = dict{"required": names(p.value)}
 		default:
 			schemas[p.key] = r.schema(p)
 		}
 	}
 	return schemas
-}
-
-func isRegexp(source string) bool {
-	_, err := compileRegexp(source)
-	return err == nil
 }
 
 func names(list chat.JSON) []any { return anys(unique(textsOf(list.Items()))) }

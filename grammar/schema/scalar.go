@@ -2,7 +2,6 @@ package schema
 
 import (
 	"slices"
-	"time"
 	"unicode/utf8"
 
 	"tcserve/grammar/schema/number"
@@ -24,15 +23,18 @@ func (t *text) fits(word string) bool {
 
 func (c *compiler) textHas(t *text, word string) bool {
 	has := func(l *pattern.Language) bool {
-		defer c.charge(time.Now())
-		return l.Has(word)
+		has, err := l.Has(word, &c.Budget)
+		if err != nil { // With the budget gone, whatever rests on this answer is loosened.
+			c.Spend(maxWork)
+		}
+		return has
 	}
 	lacks := func(l *pattern.Language) bool { return !has(l) }
 	return t.fits(word) && !slices.ContainsFunc(t.match, lacks) && !slices.ContainsFunc(t.avoid, has)
 }
 
 func (c *compiler) hasWord(s *shape, word string) bool {
-	c.work += 1 + len(s.words)/16
+	c.Spend(1 + len(s.words)/16)
 	return slices.Contains(s.words, word) || slices.ContainsFunc(s.texts, func(t *text) bool { return c.textHas(t, word) })
 }
 
@@ -49,7 +51,7 @@ func (c *compiler) spell(t *text) (*pattern.Language, error) {
 		default:
 			l = l.Within(t.min, t.max)
 		}
-		if empty, err := c.isEmpty(l); empty || err != nil {
+		if empty, err := l.IsEmpty(&c.Budget); empty || err != nil {
 			return nil, err
 		}
 	}
@@ -67,7 +69,7 @@ func (c *compiler) meetTexts(a, b *text) []*text {
 		min: max(a.min, b.min), max: min(a.max, b.max),
 		match: unique(slices.Concat(a.match, b.match)), avoid: unique(slices.Concat(a.avoid, b.avoid)),
 	}
-	c.work += len(t.match) + len(t.avoid)
+	c.Spend(len(t.match) + len(t.avoid))
 	if t.min > t.max {
 		return nil
 	}
@@ -79,11 +81,11 @@ func (c *compiler) commonWords(a, b *shape) []string {
 		return nil
 	}
 	words := intersection(a.words, b.words, func(word string) string { return word })
-	c.work += len(a.words) + len(b.words)
+	c.Spend(len(a.words) + len(b.words))
 	for _, pair := range [][2]*shape{{a, b}, {b, a}} {
 		texts := &shape{texts: pair[1].texts}
 		for _, word := range pair[0].words {
-			if c.work <= maxWork && c.hasWord(texts, word) {
+			if !c.Exhausted() && c.hasWord(texts, word) {
 				words = append(words, word)
 			}
 		}
@@ -136,10 +138,11 @@ func (c *compiler) commonNumbers(a, b *shape) ([]number.Constant, []number.Set) 
 	if len(a.constants)+len(a.numbers) == 0 || len(b.constants)+len(b.numbers) == 0 {
 		return nil, nil
 	}
+	c.Spend(len(a.constants) + len(b.constants))
 	constants := intersection(a.constants, b.constants, number.Constant.String)
 	for _, pair := range [][2]*shape{{a, b}, {b, a}} {
 		for _, set := range pair[1].numbers {
-			if c.work += len(pair[0].constants); c.work > maxWork {
+			if !c.Spend(len(pair[0].constants) * set.Cost()) {
 				break
 			}
 			for _, constant := range pair[0].constants {
@@ -150,8 +153,7 @@ func (c *compiler) commonNumbers(a, b *shape) ([]number.Constant, []number.Set) 
 		}
 	}
 	sets := crossed(c, a.numbers, b.numbers, func(x, y number.Set) []number.Set {
-		defer c.charge(time.Now())
-		if both := x.Intersect(y); !both.IsEmpty() {
+		if both := x.Intersect(y); c.Spend(both.Cost()) && !both.IsEmpty() {
 			return []number.Set{both}
 		}
 		return nil

@@ -12,6 +12,11 @@
 // Each stage may only widen the set of values, and leaves a [Note] when it does. Negation is
 // pushed down to single keywords before anything is widened, so it never turns a loose
 // constraint into a tight one. A grammar without notes admits nothing invalid.
+//
+// read and leaf make nodes; solve makes shapes, with scalar, array and object for each kind of
+// value; form, list, bag and record make forms; write spells them. All stages draw on one budget
+// of steps, and once it is spent, what is left is loosened. Apart from all that, restate and
+// validate hand a schema to a validator library, to check what a grammar could not hold.
 package schema
 
 import (
@@ -65,14 +70,19 @@ type Schema struct {
 type family struct {
 	mu      sync.Mutex
 	doc     *document
+	cost    int
 	writers map[*Syntax]*writer
 }
 
 func (f *family) part(of *form) *Schema {
 	return &Schema{of, f, sync.OnceValues(func() (*checker, error) {
 		f.mu.Lock()
-		defer f.mu.Unlock()
-		return newChecker(f.doc, of.node, of.only)
+		restated, err := restate(f.doc, of.node, of.only)
+		f.mu.Unlock()
+		if err != nil {
+			return nil, err
+		}
+		return newChecker(restated)
 	})}
 }
 
@@ -88,8 +98,12 @@ func Compile(doc chat.JSON, o Options) (*Schema, error) {
 	if err != nil {
 		return nil, err
 	}
-	return (&family{doc: c.doc, writers: map[*Syntax]*writer{}}).part(root), nil
+	return (&family{doc: c.doc, cost: min(c.Spent, maxWork), writers: map[*Syntax]*writer{}}).part(root), nil
 }
+
+// Cost returns the steps that compiling took, up to 4,000,000. With its grammar in one syntax, the
+// schema keeps about [grammar.StepBytes] for each.
+func (s *Schema) Cost() int { return s.family.cost }
 
 // Value returns the grammar of one value, with no whitespace around it.
 func (s *Schema) Value(syntax *Syntax) grammar.Expr {
@@ -152,16 +166,20 @@ func (s *Schema) Objects() []Object {
 // Unenforced lists what the grammar lets through. If there is nothing, the grammar is exact.
 func (s *Schema) Unenforced() []Note {
 	var notes []Note
-	seen := map[note]bool{}
-	s.form.walk(map[*form]bool{}, func(f *form) {
-		for _, n := range f.notes {
-			if n.types&f.types() != 0 && !seen[n] {
-				seen[n] = true
-				notes = append(notes, Note{n.at.pointer(), n.keyword, n.reason})
-			}
-		}
-	})
+	for _, n := range s.form.openNotes() {
+		notes = append(notes, Note{n.at.pointer(), n.keyword, n.reason})
+	}
 	return notes
+}
+
+// NeedsValidation reports whether the grammar admits invalid values. If it does, the validator is
+// built now, and the error says why it cannot be.
+func (s *Schema) NeedsValidation() (bool, error) {
+	if len(s.form.openNotes()) == 0 {
+		return false, nil
+	}
+	_, err := s.checker()
+	return true, err
 }
 
 // Validate checks a value against every keyword, with a validator that shares no logic with the grammar.

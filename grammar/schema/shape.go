@@ -181,6 +181,7 @@ func (c *compiler) intersect(a, b *shape) *shape {
 		return a
 	}
 	both := &shape{atoms: a.atoms & b.atoms, notes: slices.Concat(a.notes, b.notes)}
+	c.Spend(len(both.notes))
 	both.constants, both.numbers = c.commonNumbers(a, b)
 	both.words = c.commonWords(a, b)
 	both.texts = crossed(c, a.texts, b.texts, c.meetTexts)
@@ -189,8 +190,8 @@ func (c *compiler) intersect(a, b *shape) *shape {
 	if len(both.objects) > 1 {
 		both = c.pruned(both)
 	}
-	if c.work > maxWork {
-		return a.noting(note{c.solving, errTooLarge.Error(), AnyType})
+	if c.Exhausted() {
+		return a.noting(note{c.solving, overBudget, AnyType})
 	}
 	return both
 }
@@ -200,7 +201,7 @@ func crossed[T any](c *compiler, xs, ys []T, meet func(x, y T) []T) []T {
 	var all []T
 	for _, x := range xs {
 		for _, y := range ys {
-			if c.work += meetCost; c.work > maxWork {
+			if !c.Spend(meetCost) {
 				return nil
 			}
 			all = append(all, meet(x, y)...)

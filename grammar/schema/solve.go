@@ -41,8 +41,8 @@ func (c *compiler) narrow(s *shape, n *node) *shape {
 
 // combine is narrow for an operator.
 func (c *compiler) combine(s *shape, n *node) *shape {
-	if c.work += nodeCost; c.work > maxWork {
-		return s.noting(note{n.origin, errTooLarge.Error(), AnyType})
+	if !c.Spend(nodeCost) {
+		return s.noting(note{n.origin, overBudget, AnyType})
 	}
 	switch n.op {
 	case opAnd:
@@ -65,6 +65,9 @@ func (c *compiler) narrowByAll(s *shape, parts []*node) *shape {
 		return max(n.op, opLeaf)
 	}
 	for _, part := range slices.SortedStableFunc(slices.Values(parts), func(a, b *node) int { return cmp.Compare(rank(a), rank(b)) }) {
+		if c.Exhausted() {
+			return s.noting(note{part.origin, overBudget, AnyType})
+		}
 		narrower := c.narrow(s, part)
 		if s.breadth() > 1 && narrower.breadth() > max(maxAlternatives, s.breadth()) {
 			narrower = s.noting(note{part.origin, tooIntricate, AnyType})
@@ -91,9 +94,9 @@ func (c *compiler) uniteCases(s *shape, cases []*node) *shape {
 		if results[i] = c.narrow(s, n); results[i].keeps(s) {
 			return s
 		}
-	}
-	for _, r := range results {
-		c.work += r.size()
+		if !c.Spend(results[i].size()) {
+			return s.noting(note{c.solving, overBudget, AnyType})
+		}
 	}
 	return unite(results)
 }
@@ -109,17 +112,19 @@ func (c *compiler) narrowByOne(s *shape, n *node) *shape {
 	}
 	results := make([]*shape, len(n.parts))
 	for i, chosen := range n.parts {
-		results[i] = c.narrow(s, chosen)
+		if results[i] = c.narrow(s, chosen); !c.Spend(results[i].size()) {
+			return s.noting(note{n.origin, overBudget, AnyType})
+		}
 	}
 	loose := slices.Clone(results)
 	excess := 0
 	for i := range results {
 		for j, rival := range n.parts {
-			if j != i {
+			if j != i && c.mayNegate() {
 				results[i] = c.exclude(results[i], rival, n.origin)
 			}
 		}
-		if excess += max(0, results[i].breadth()-loose[i].breadth()); excess > maxAlternatives || c.work > maxNegationWork {
+		if excess += max(0, results[i].breadth()-loose[i].breadth()); excess > maxAlternatives || !c.mayNegate() {
 			return unite(loose).noting(note{n.origin, tooIntricate, AnyType})
 		}
 	}
@@ -135,16 +140,18 @@ func (c *compiler) areDistinctLiterals(cases []*node) bool {
 		if s.atoms != 0 || s.breadth() > 0 || len(s.notes) > 0 {
 			return false
 		}
-		shapes[i], literals = s, literals+len(s.words)+len(s.constants)
+		shapes[i], literals = s, literals+s.size()
 	}
-	c.work += literals
+	if !c.Spend(literals) {
+		return false
+	}
 	all := unite(shapes)
 	return len(all.words)+len(all.constants) == literals
 }
 
 // exclude returns the part of s that does not satisfy n.
 func (c *compiler) exclude(s *shape, n *node, from origin) *shape {
-	if c.work > maxNegationWork {
+	if !c.mayNegate() {
 		return s.noting(note{from, tooIntricate, AnyType})
 	}
 	excluded := c.solve(n)
@@ -158,7 +165,7 @@ func (c *compiler) exclude(s *shape, n *node, from origin) *shape {
 		}
 	}
 	rest := unite(pieces)
-	if rest.breadth() > max(maxAlternatives, s.breadth()) || c.work > maxNegationWork {
+	if rest.breadth() > max(maxAlternatives, s.breadth()) || !c.mayNegate() {
 		return s.noting(note{from, tooIntricate, AnyType})
 	}
 	return rest.noting(s.notes...)
@@ -209,20 +216,20 @@ func (c *compiler) disjoint(a, b *node) bool {
 }
 
 func (c *compiler) shapesAreDisjoint(a, b *shape) bool {
-	c.work++
+	c.Spend(1)
 	if a.atoms&b.atoms != 0 || c.mayShareString(a, b) || c.mayShareString(b, a) {
 		return false
 	}
 	if constants, sets := c.commonNumbers(a, b); len(constants)+len(sets) > 0 {
 		return false
 	}
-	return everyPair(c, a.arrays, b.arrays, c.arraysAreDisjoint) && everyPair(c, a.objects, b.objects, c.objectsAreDisjoint) && c.work <= maxWork
+	return everyPair(c, a.arrays, b.arrays, c.arraysAreDisjoint) && everyPair(c, a.objects, b.objects, c.objectsAreDisjoint) && !c.Exhausted()
 }
 
 // mayShareString does not consult patterns, whose narrow reading says too little of what b lacks.
 func (c *compiler) mayShareString(a, b *shape) bool {
-	c.work += len(a.words) * (len(b.words) + len(b.texts)) / 16
-	return c.work > maxWork || len(a.texts) > 0 && len(b.texts) > 0 || slices.ContainsFunc(a.words, func(word string) bool {
+	c.Spend(len(a.words) * (len(b.words) + len(b.texts)) / 16)
+	return c.Exhausted() || len(a.texts) > 0 && len(b.texts) > 0 || slices.ContainsFunc(a.words, func(word string) bool {
 		return slices.Contains(b.words, word) || slices.ContainsFunc(b.texts, func(t *text) bool { return t.fits(word) })
 	})
 }
@@ -230,7 +237,7 @@ func (c *compiler) mayShareString(a, b *shape) bool {
 func everyPair[T any](c *compiler, xs, ys []T, holds func(x, y T) bool) bool {
 	for _, x := range xs {
 		for _, y := range ys {
-			if c.work++; c.work > maxWork || !holds(x, y) {
+			if !c.Spend(1) || !holds(x, y) {
 				return false
 			}
 		}

@@ -154,7 +154,7 @@ func (t *tokens) separated(e grammar.Expr) grammar.Expr {
 
 func (t *tokens) newAnyValue() grammar.Expr {
 	value := grammar.NewRule("value")
-	anyNumber, _ := number.Set{}.Expr() // It has no divisor to fail on.
+	anyNumber, _ := number.Set{}.Expr(grammar.Unmetered()) // It has no divisor to fail on.
 	value.Define(grammar.Alt(
 		t.atoms[atomNull], t.atoms[atomTrue], t.atoms[atomFalse], anyNumber, t.anyString,
 		t.enclosed("[", "]", t.separated(value.Ref()), true),

@@ -23,8 +23,8 @@ func (c *compiler) unevaluated(from origin, others *node) *node {
 	c.evaluate(e, from.at, false)
 	concerns, s := keywords[from.keyword].concerns, *everything
 	switch {
-	case c.work > maxWork:
-		return c.loose(from, concerns, errTooLarge.Error())
+	case c.Exhausted():
+		return c.loose(from, concerns, overBudget)
 	case e.all[concerns]:
 	case concerns == Array:
 		rest := c.or(from, append(e.contained, others)...)
@@ -41,12 +41,12 @@ func (c *compiler) unevaluated(from origin, others *node) *node {
 }
 
 func (c *compiler) evaluate(e *evaluation, p *place, inBranch bool) {
-	if e.seen[p] || c.work > maxWork {
+	if e.seen[p] || c.Exhausted() {
 		return
 	}
 	isRoot := len(e.seen) == 0
 	e.seen[p] = true
-	c.work += nodeCost
+	c.Spend(nodeCost + len(p.value.Members()))
 	for _, k := range c.doc.clauses(p) {
 		if k.faulty || isRoot && (k.name == "unevaluatedItems" || k.name == "unevaluatedProperties") {
 			continue
@@ -56,7 +56,7 @@ func (c *compiler) evaluate(e *evaluation, p *place, inBranch bool) {
 		}
 		switch k.name {
 		case "$ref", "$dynamicRef", "$recursiveRef":
-			if target, err := c.doc.resolve(k); err == nil {
+			if target, err := c.resolve(k); err == nil {
 				c.evaluate(e, target, inBranch)
 			}
 		case "if", "then", "else":
@@ -71,6 +71,7 @@ func (c *compiler) evaluate(e *evaluation, p *place, inBranch bool) {
 
 // cover records the members or items that a keyword evaluates, and reports whether there are any.
 func (c *compiler) cover(e *evaluation, k clause) bool {
+	c.Spend(meetCost * (len(k.value.Members()) + len(k.value.Items())))
 	switch k.name {
 	case "properties":
 		for _, m := range k.value.Members() {

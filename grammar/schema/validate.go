@@ -3,36 +3,36 @@ package schema
 import (
 	"errors"
 	"fmt"
-	"regexp"
 	"strings"
 	"sync"
 	"time"
 
-	"github.com/dlclark/regexp2"
+	"github.com/dlclark/regexp2/v2"
 	"github.com/santhosh-tekuri/jsonschema/v6"
 	"golang.org/x/text/language"
 	"golang.org/x/text/message"
 
 	"tcserve/chat"
+	"tcserve/grammar/schema/pattern"
 )
 
-// Limits on checking one value. The library has none, and references can make its work exponential.
+// Limits on checking one value. References and backtracking can make the libraries' work
+// exponential, and neither library counts its steps, so a clock ends it.
 const (
-	baseVisits    = 5000 // References followed, and more for each byte of the value.
-	visitsPerByte = 10
-	matchTimeout  = 250 * time.Millisecond
+	checkTimeout    = time.Second
+	maxBacktracking = 1 << 22 // Slots of a pattern's stack. A repeated group takes about ten a round.
 )
 
-// visitFormat is a format of our own that stands beside each reference, and counts its uses.
-const visitFormat = "tcserve-visit"
+// clockFormat is a format of our own that stands in each subschema, and looks at the clock.
+const clockFormat = "tcserve-clock"
 
-var errTooCostly = errors.New("checking the value against the schema takes too long")
+var errTooCostly = fmt.Errorf("checking the value against the schema takes more than %v or too much backtracking", checkTimeout)
 
-// A checker validates values with the library.
+// A checker validates values with the library. Its hooks end a check by panicking with errTooCostly.
 type checker struct {
-	mu     sync.Mutex
-	schema *jsonschema.Schema
-	visits int // How many more references may be followed.
+	mu       sync.Mutex
+	schema   *jsonschema.Schema
+	deadline time.Time
 }
 
 // noLoader keeps the library from reading files or the network.
@@ -40,14 +40,20 @@ type noLoader struct{}
 
 func (noLoader) Load(string) (any, error) { return nil, errDangling }
 
-func newChecker(doc *document, n *node, only TypeSet) (*checker, error) {
+func newChecker(restated any) (*checker, error) {
 	c, library := &checker{}, jsonschema.NewCompiler()
 	library.UseLoader(noLoader{})
-	library.UseRegexpEngine(compileRegexp)
+	library.UseRegexpEngine(func(source string) (jsonschema.Regexp, error) {
+		re, err := compileRegexp(source)
+		return timedRegexp{re, c}, err
+	})
 	library.DefaultDraft(jsonschema.Draft2020)
 	library.AssertFormat()
-	library.RegisterFormat(&jsonschema.Format{Name: visitFormat, Validate: c.visit})
-	err := library.AddResource(defaultBase.String(), restate(doc, n, only))
+	library.RegisterFormat(&jsonschema.Format{Name: clockFormat, Validate: func(any) error {
+		c.timeLeft()
+		return nil
+	}})
+	err := library.AddResource(defaultBase.String(), restated)
 	if err == nil {
 		c.schema, err = library.Compile(defaultBase.String())
 	}
@@ -57,14 +63,18 @@ func newChecker(doc *document, n *node, only TypeSet) (*checker, error) {
 	return c, nil
 }
 
-func (c *checker) visit(any) error {
-	if c.visits--; c.visits < 0 {
+func (c *checker) timeLeft() time.Duration {
+	left := time.Until(c.deadline)
+	if left <= 0 {
 		panic(errTooCostly)
 	}
-	return nil
+	return left
 }
 
 func (c *checker) check(value chat.JSON) (err error) {
+	if !hasSaneNumbers(value) {
+		return errors.New("a number is beyond the range of float64")
+	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	defer func() {
@@ -74,10 +84,7 @@ func (c *checker) check(value chat.JSON) (err error) {
 			}
 		}
 	}()
-	if !hasSaneNumbers(value) {
-		return errors.New("a number is beyond the range of float64")
-	}
-	c.visits = baseVisits + visitsPerByte*len(value.String())
+	c.deadline = time.Now().Add(checkTimeout)
 	if failure, ok := errors.AsType[*jsonschema.ValidationError](c.schema.Validate(plain(value))); ok {
 		return firstCause(failure)
 	}
@@ -103,26 +110,35 @@ func firstCause(e *jsonschema.ValidationError) error {
 	for len(e.Causes) > 0 && !strings.HasSuffix(strings.Join(e.ErrorKind.KeywordPath(), ""), "oneOf") {
 		e = e.Causes[0]
 	}
-	return fmt.Errorf("at %s: %s", pointerTo(e.InstanceLocation), e.ErrorKind.LocalizedString(english))
+	return fmt.Errorf("at %s: %.500s", pointerTo(e.InstanceLocation), e.ErrorKind.LocalizedString(english))
 }
 
-// compileRegexp prefers Go's engine, which takes linear time, and backtracks only for a pattern that needs it.
-func compileRegexp(source string) (jsonschema.Regexp, error) {
-	if re, err := regexp.Compile(source); err == nil {
+// compileRegexp reads a pattern as ECMAScript or, failing that, as what Python and Go programs
+// write, such as (?i), \A or a needless backslash.
+func compileRegexp(source string) (*regexp2.Regexp, error) {
+	if len(source) > pattern.MaxBytes {
+		return nil, pattern.ErrTooLong
+	}
+	limit := regexp2.OptionMaxBacktrackingStackSize(maxBacktracking)
+	if re, err := regexp2.Compile(source, regexp2.ECMAScript|regexp2.Unicode, limit); err == nil {
 		return re, nil
 	}
-	re, err := regexp2.Compile(source, regexp2.ECMAScript|regexp2.Unicode)
-	if err != nil {
-		return nil, err
-	}
-	re.MatchTimeout = matchTimeout
-	return backtracker{re}, nil
+	return regexp2.Compile(source, regexp2.RE2, limit)
 }
 
-type backtracker struct{ *regexp2.Regexp }
+func isRegexp(source string) bool {
+	_, err := compileRegexp(source)
+	return err == nil
+}
 
-func (b backtracker) MatchString(s string) bool {
-	matched, err := b.Regexp.MatchString(s)
+type timedRegexp struct {
+	*regexp2.Regexp
+	checker *checker
+}
+
+func (r timedRegexp) MatchString(s string) bool {
+	r.MatchTimeout = r.checker.timeLeft()
+	matched, err := r.Regexp.MatchString(s)
 	if err != nil {
 		panic(errTooCostly)
 	}

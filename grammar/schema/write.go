@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"tcserve/grammar"
+	"tcserve/grammar/schema/number"
 	"tcserve/grammar/schema/pattern"
 )
 
@@ -61,9 +62,7 @@ func (w *writer) scalars(f *form) []grammar.Expr {
 			choices = append(choices, w.atoms[atom])
 		}
 	}
-	for _, c := range f.constants {
-		choices = append(choices, c.Expr())
-	}
+	choices = append(choices, number.Listed(f.constants))
 	for _, n := range f.numerals {
 		choices = append(choices, n.expr)
 	}

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"bufio"
 	"compress/gzip"
 	"errors"
 	"fmt"
@@ -13,6 +12,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"tcserve/chat"
+	"tcserve/internal/textfile"
 	"tcserve/vocab"
 )
 
@@ -43,12 +43,12 @@ func readCases(path string, every, offset int) ([]benchCase, error) {
 			return nil, fmt.Errorf("%s: %w", path, err)
 		}
 	}
-	lines := bufio.NewReader(content)
-	if start, _ := lines.Peek(3); string(start) == "\uFEFF" {
-		_, _ = lines.Discard(3) // It cannot fail after Peek.
+	lines, err := textfile.Decode(content)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
 	}
 	var cases []benchCase
-	for in, i := jsontext.NewDecoder(lines, chat.Lenient), 0; ; i++ {
+	for in, i := jsontext.NewDecoder(strings.NewReader(lines), chat.Lenient), 0; ; i++ {
 		line, err := in.ReadValue()
 		if errors.Is(err, io.EOF) && len(cases) == 0 {
 			return nil, fmt.Errorf("%s has no cases to run", path)
@@ -81,11 +81,7 @@ func (c *benchCase) read(line []byte) error {
 	}
 	for _, test := range fields.Tests {
 		// MaskBench's own harness writes instances this way.
-		text, err := json.Marshal(test.Data, chat.Lenient, jsontext.SpaceAfterColon(true), jsontext.SpaceAfterComma(true))
-		if err != nil {
-			return err
-		}
-		c.texts, c.valid = append(c.texts, string(text)), append(c.valid, test.Valid)
+		c.texts, c.valid = append(c.texts, test.Data.Spaced()), append(c.valid, test.Valid)
 	}
 	return nil
 }

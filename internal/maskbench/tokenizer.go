@@ -11,8 +11,9 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/dlclark/regexp2"
+	"github.com/dlclark/regexp2/v2"
 
+	"tcserve/internal/textfile"
 	"tcserve/vocab"
 )
 
@@ -26,37 +27,38 @@ type tokenizer struct {
 func loadTokenizer(path string) (*tokenizer, error) {
 	read := fetchQwenVocabulary
 	if path != "" {
-		read = func() ([]byte, error) { return os.ReadFile(path) }
+		read = func() (string, error) { return textfile.Read(path) }
 	}
 	text, err := read()
 	if err != nil {
 		return nil, err
 	}
-	return parseTokenizer(string(text))
+	return parseTokenizer(text)
 }
 
 // fetchQwenVocabulary takes the file out of its makers' Python package, which is not installed or run.
-func fetchQwenVocabulary() ([]byte, error) {
+func fetchQwenVocabulary() (string, error) {
 	const version = "0.0.34"
 	wheel := filepath.Join(buildDir, "qwen_agent-"+version+"-py3-none-any.whl")
 	if _, err := os.Stat(wheel); err != nil {
 		pip := command("python3", "-m", "pip", "download", "--quiet", "--no-deps", "--only-binary=:all:", "--dest", buildDir, "qwen-agent=="+version)
 		if err := pip.Run(); err != nil {
-			return nil, fmt.Errorf("pip could not fetch qwen-agent, so name a .tiktoken file with VOCAB=: %w", err)
+			return "", fmt.Errorf("pip could not fetch qwen-agent, so name a .tiktoken file with VOCAB=: %w", err)
 		}
 	}
 	archive, err := zip.OpenReader(wheel)
 	if err != nil {
-		return nil, err
+		return "", err
 	}
 	defer archive.Close()
-	return fs.ReadFile(archive, "qwen_agent/utils/qwen.tiktoken")
+	text, err := fs.ReadFile(archive, "qwen_agent/utils/qwen.tiktoken")
+	return string(text), err
 }
 
 func parseTokenizer(text string) (*tokenizer, error) {
 	t := &tokenizer{ranks: map[string]vocab.Token{}}
 	var pieces []string
-	for line := range strings.Lines(strings.TrimSpace(strings.TrimPrefix(text, "\uFEFF"))) {
+	for line := range strings.Lines(strings.TrimSpace(text)) {
 		encoded, rank, _ := strings.Cut(strings.TrimSpace(line), " ")
 		piece, err := base64.StdEncoding.DecodeString(encoded)
 		if err != nil || rank != strconv.Itoa(len(pieces)) {
@@ -75,7 +77,7 @@ func parseTokenizer(text string) (*tokenizer, error) {
 }
 
 // word is how Qwen's tokenizer cuts text before it merges bytes.
-var word = regexp2.MustCompile(`(?i:'s|'t|'re|'ve|'m|'ll|'d)|[^\r\n\p{L}\p{N}]?\p{L}+|\p{N}| ?[^\s\p{L}\p{N}]+[\r\n]*|\s*[\r\n]+|\s+(?!\S)|\s+`, 0)
+var word = regexp2.MustCompile(`(?i:'s|'t|'re|'ve|'m|'ll|'d)|[^\r\n\p{L}\p{N}]?\p{L}+|\p{N}| ?[^\s\p{L}\p{N}]+[\r\n]*|\s*[\r\n]+|\s+(?!\S)|\s+`)
 
 func (t *tokenizer) tokenize(text string) (tokens []vocab.Token) {
 	// Matching fails only by a time-out, and there is none.

@@ -54,11 +54,13 @@ func (c Constant) In(s Set) (Constant, bool) {
 	return c, s.has(c.value)
 }
 
-// Expr returns the grammar of the constant's spellings.
-func (c Constant) Expr() grammar.Expr {
-	choices := make([]grammar.Expr, len(c.spellings))
-	for i, spelling := range c.spellings {
-		choices[i] = grammar.Lit(spelling)
+// Listed returns the grammar of some constants, in each of their spellings.
+func Listed(constants []Constant) grammar.Expr {
+	var choices []grammar.Expr
+	for _, c := range constants {
+		for _, spelling := range c.spellings {
+			choices = append(choices, grammar.Lit(spelling))
+		}
 	}
 	return grammar.Alt(choices...)
 }

@@ -17,11 +17,21 @@ var (
 	exact = grammar.Seq(grammar.Opt(minus), grammar.Repeat(grammar.Seq(digit, grammar.Opt(point)), 1, exactDigits))
 )
 
+// digitRanges holds each range of digits by its ends, since a bound takes several at every place.
+var digitRanges = func() (ranges [10][10]grammar.Expr) {
+	for lo := range ranges {
+		for hi := range ranges[lo] {
+			ranges[lo][hi] = grammar.Class(grammar.Range{Lo: '0' + rune(lo), Hi: '0' + rune(hi)})
+		}
+	}
+	return ranges
+}()
+
 func digits(lo, hi byte) grammar.Expr {
 	if lo > hi {
 		return grammar.Nothing()
 	}
-	return grammar.Class(grammar.Range{Lo: rune(lo), Hi: rune(hi)})
+	return digitRanges[lo-'0'][hi-'0']
 }
 
 // A grid is the plain decimals with a bounded whole part and fraction.

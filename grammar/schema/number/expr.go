@@ -19,10 +19,11 @@ const (
 	exactDigits = 15
 	// maxListed is the size of a set of multiples that is listed instead of computed.
 	maxListed = 128
+	// maxAvoided bounds the divisors that a number must not have. The matcher divides by each at every digit.
+	maxAvoided = 8
 )
 
-// ErrStep says that a grammar ignores a divisor.
-var ErrStep = errors.New("its divisors have too many digits")
+var errDivisors = errors.New("its divisors are too many or have too many digits")
 
 var (
 	minus = grammar.Lit("-")
@@ -31,24 +32,21 @@ var (
 	anyInteger = sync.OnceValue(func() grammar.Expr { return grammar.Named("integer", Integers().signed()) })
 )
 
-// Expr returns the grammar of the set. With [ErrStep], it is that of a larger set.
-func (s Set) Expr() (grammar.Expr, error) {
+// Expr returns the grammar of the set. With an error, it is that of a larger set.
+func (s Set) Expr(b *grammar.Budget) (grammar.Expr, error) {
 	switch {
 	case s.IsAll():
 		return anyNumber(), nil
 	case s.isUnbounded() && s.whole && s.step == one:
 		return anyInteger(), nil
 	case s.isRange():
-		return s.signed(), nil
+		return b.Keep(s.signed()), nil
 	}
 	if members, few := s.List(maxListed); few {
-		choices := make([]grammar.Expr, len(members))
-		for i, c := range members {
-			choices[i] = c.Expr()
-		}
-		return grammar.Alt(choices...), nil
+		b.Spend(maxListed * s.Cost() / 4)
+		return b.Keep(Listed(members)), nil
 	}
-	return s.divided()
+	return s.divided(b)
 }
 
 // isRange reports whether the digits of a member need no arithmetic.
@@ -57,24 +55,27 @@ func (s Set) isRange() bool {
 }
 
 // divided returns the grammar of a range, less what the set's divisors rule out.
-func (s Set) divided() (e grammar.Expr, err error) {
-	e = grammar.And(s.signed(), exact)
-	if s.step != nil {
-		if multiples, ok := multiplesOf(s.step); ok {
-			e = grammar.And(e, multiples)
+func (s Set) divided(b *grammar.Budget) (e grammar.Expr, err error) {
+	whole := b.Keep(s.signed())
+	e = b.And(whole, exact)
+	apply := func(step *big.Rat, combine func(x, y grammar.Expr) grammar.Expr) {
+		if multiples, ok := multiplesOf(step); ok {
+			e = combine(e, multiples)
 		} else {
-			err = ErrStep
+			err = errDivisors
 		}
 	}
-	for _, step := range s.avoid {
-		if multiples, ok := multiplesOf(step); ok {
-			e = grammar.Minus(e, multiples)
-		} else {
-			err = ErrStep
-		}
+	if s.step != nil {
+		apply(s.step, b.And)
+	}
+	for _, step := range s.avoid[:min(len(s.avoid), maxAvoided)] {
+		apply(step, b.Minus)
 	}
 	if _, failure := grammar.IsEmpty(e); failure != nil {
-		return s.signed(), ErrStep
+		return whole, errDivisors
+	}
+	if len(s.avoid) > maxAvoided {
+		err = errDivisors
 	}
 	return e, err
 }

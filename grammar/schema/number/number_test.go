@@ -36,7 +36,7 @@ func TestSpellings(t *testing.T) {
 		{Multiples(value(t, "2")), "4 4.0 -6", "3 4.5 20000000000000000002"},
 		{Integers().Complement()[0], "0.5 -1.25", "1 1.0 1.00000000000000000001"},
 	} {
-		e, err := c.set.Expr()
+		e, err := c.set.Expr(grammar.Unmetered())
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -74,7 +74,7 @@ func TestGrammarAgreesWithArithmetic(t *testing.T) {
 				set = set.Intersect(part)
 			}
 		}
-		e, err := set.Expr()
+		e, err := set.Expr(grammar.Unmetered())
 		if err != nil {
 			t.Fatal(err)
 		}

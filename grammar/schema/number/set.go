@@ -92,6 +92,19 @@ func (s Set) isUnbounded() bool { return s.lo.value == nil && s.hi.value == nil 
 // IsIntegral reports whether the set holds only integers.
 func (s Set) IsIntegral() bool { return s.step != nil && s.step.IsInt() }
 
+// Cost returns the price of arithmetic on the set, in steps of a grammar.Budget. Common multiples
+// grow without limit, and reducing a fraction takes the square of its length.
+func (s Set) Cost() int {
+	cost := 1
+	for _, x := range append([]*big.Rat{s.lo.value, s.hi.value, s.step}, s.avoid...) {
+		if x != nil {
+			words := (x.Num().BitLen() + x.Denom().BitLen()) / 64
+			cost += 2 + words + words*words/16
+		}
+	}
+	return cost
+}
+
 // Intersect returns the numbers that are in both sets.
 func (s Set) Intersect(t Set) Set {
 	return Set{

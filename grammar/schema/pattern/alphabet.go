@@ -93,22 +93,31 @@ func trie(words []string) grammar.Expr {
 }
 
 // Spell returns the grammar of the language's members in an alphabet.
-func (l *Language) Spell(a *Alphabet) grammar.Expr {
+func (l *Language) Spell(a *Alphabet) grammar.Expr { return l.spellWithin(a, grammar.Unmetered()) }
+
+// spellWithin charges the searches that it has to make. Its result is void if they exhaust the budget.
+func (l *Language) spellWithin(a *Alphabet, b *grammar.Budget) grammar.Expr {
 	if l.op == opLiteral {
 		return grammar.Lit(a.Escape(l.text))
 	}
-	e, ok := l.spelled.Load(a)
-	if !ok {
-		e, _ = l.spelled.LoadOrStore(a, l.spell(a))
+	if e, ok := l.spelled.Load(a); ok {
+		return e.(grammar.Expr)
 	}
-	return e.(grammar.Expr)
+	parts := make([]grammar.Expr, len(l.parts))
+	for i, part := range l.parts {
+		parts[i] = part.spellWithin(a, b)
+		if _, err := grammar.IsEmpty(parts[i]); err != nil || b.Exhausted() {
+			return parts[i]
+		}
+	}
+	e := l.join(parts, a, b)
+	if !b.Exhausted() {
+		l.spelled.Store(a, e)
+	}
+	return e
 }
 
-func (l *Language) spell(a *Alphabet) grammar.Expr {
-	parts := make([]grammar.Expr, len(l.parts))
-	for i, p := range l.parts {
-		parts[i] = p.Spell(a)
-	}
+func (l *Language) join(parts []grammar.Expr, a *Alphabet, b *grammar.Budget) grammar.Expr {
 	switch l.op {
 	case opClass:
 		return a.spellClass(l.class)
@@ -119,9 +128,9 @@ func (l *Language) spell(a *Alphabet) grammar.Expr {
 	case opRepeat:
 		return grammar.Repeat(parts[0], l.min, Bound(l.max))
 	case opAnd:
-		return grammar.And(parts...)
+		return b.And(parts[0], parts[1])
 	case opMinus:
-		return grammar.Minus(parts[0], parts[1])
+		return b.Minus(parts[0], parts[1])
 	default:
 		return grammar.Nothing()
 	}

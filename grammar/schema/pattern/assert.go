@@ -3,6 +3,8 @@ package pattern
 import (
 	"errors"
 	"slices"
+
+	"tcserve/grammar"
 )
 
 // Assertions are resolved from right to left. Once all that may follow a point is known as a
@@ -21,13 +23,14 @@ const maxSteps = 2000
 var errLoop = errors.New("it repeats an anchor or a lookahead")
 
 type resolver struct {
-	steps int
-	err   error
+	steps  int
+	budget *grammar.Budget
+	err    error
 }
 
 // search returns the strings that contain a match of tree.
-func search(tree *Language) (*Language, error) {
-	var r resolver
+func search(tree *Language, b *grammar.Budget) (*Language, error) {
+	r := resolver{budget: b}
 	if tree = trim(trim(tree, 0), -1); tree.op == opClass {
 		return Seq(Repeat(oneOf(tree.class.invert()), 0, Unlimited), tree, Any), nil
 	}
@@ -88,6 +91,10 @@ func (r *resolver) before(l *Language, next suffix) suffix {
 	}
 	if r.steps++; r.steps > maxSteps {
 		r.err = errLoop
+		return next
+	}
+	if !r.budget.Spend(partCost * len(l.parts)) {
+		r.err = errOverBudget
 		return next
 	}
 	switch l.op {

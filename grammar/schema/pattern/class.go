@@ -66,13 +66,22 @@ func (c class) has(r rune) bool {
 	return slices.ContainsFunc(c, func(s grammar.Range) bool { return s.Lo <= r && r <= s.Hi })
 }
 
-// foldCase adds the other case of each ASCII letter.
-func (c class) foldCase() class {
+// foreignCases are the characters outside ASCII that some engines take for a case of a letter.
+var foreignCases = map[rune]class{'i': spans('İ', 'ı'), 'k': spans('\u212A', '\u212A'), 's': spans('ſ', 'ſ')}
+
+// foldCase adds the other case of each ASCII letter and, if asked, its foreign cases.
+func (c class) foldCase(foreign bool) class {
 	var others class
 	for _, r := range c.intersect(letters) {
 		others = append(others, grammar.Range{Lo: r.Lo ^ 0x20, Hi: r.Hi ^ 0x20})
 	}
-	return union(c, others)
+	c = union(c, others)
+	for letter, cases := range foreignCases {
+		if foreign && c.has(letter) {
+			c = union(c, cases)
+		}
+	}
+	return c
 }
 
 func fromTables(tables ...*unicode.RangeTable) class {

@@ -2,6 +2,7 @@ package pattern
 
 import (
 	"cmp"
+	"fmt"
 	"regexp"
 	"strconv"
 	"strings"
@@ -120,20 +121,15 @@ func hex(digits string) rune {
 	return rune(n)
 }
 
-// maxProperties bounds the Unicode properties in a pattern, each of which is hundreds of ranges.
-const maxProperties = 64
-
 func (p *parser) property(name string, negated bool) class {
 	table := cmp.Or(unicode.Categories[name], unicode.Categories[unicode.CategoryAliases[name]], unicode.Scripts[name], unicode.Properties[name])
-	switch p.properties++; {
-	case table == nil:
-		p.fail("it has the unknown property " + name)
+	if table == nil {
+		p.fail(fmt.Sprintf("it has the unknown property %.40s", name))
 		return nil
-	case p.properties > maxProperties:
-		p.fail("it has too many Unicode properties")
-		return nil
-	case negated:
-		return fromTables(table).invert()
 	}
-	return fromTables(table)
+	c := fromTables(table)
+	if p.spend(len(c) / 2); negated {
+		return c.invert()
+	}
+	return c
 }

@@ -110,7 +110,14 @@ type format [2]func() *Language
 
 func newFormat(narrow, wide string) format {
 	whole := func(source string) func() *Language {
-		return sync.OnceValue(func() *Language { return Whole(source) })
+		return sync.OnceValue(func() *Language {
+			l := Whole(source)
+			if l.searches > 0 { // Otherwise the first schema to use it would pay for all.
+				l.Spell(Raw)
+				l.Spell(DoubleQuoted)
+			}
+			return l
+		})
 	}
 	return format{Narrow: whole(narrow), Wide: whole(wide)}
 }

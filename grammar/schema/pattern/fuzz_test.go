@@ -7,7 +7,7 @@ import (
 	"time"
 	"unicode/utf8"
 
-	"github.com/dlclark/regexp2"
+	"github.com/dlclark/regexp2/v2"
 
 	"tcserve/grammar"
 	"tcserve/grammar/grammartest"
@@ -31,13 +31,13 @@ func FuzzParse(f *testing.F) {
 		if !utf8.ValidString(source) || !utf8.ValidString(text) { // Both come out of JSON strings.
 			return
 		}
-		narrow, narrowErr := Parse(source, Narrow)
-		wide, wideErr := Parse(source, Wide)
+		narrow, narrowErr := Parse(source, Narrow, grammar.Unmetered())
+		wide, wideErr := Parse(source, Wide, grammar.Unmetered())
 		if narrowErr != nil || wideErr != nil {
 			return
 		}
-		empty, narrowErr := narrow.IsEmpty()
-		if _, wideErr = wide.IsEmpty(); narrowErr != nil || wideErr != nil {
+		empty, narrowErr := narrow.IsEmpty(grammar.Unmetered())
+		if _, wideErr = wide.IsEmpty(grammar.Unmetered()); narrowErr != nil || wideErr != nil {
 			return
 		}
 		texts := []string{text, text + "\n"}
@@ -46,7 +46,7 @@ func FuzzParse(f *testing.F) {
 		}
 		oracle, err := regexp2.Compile(source, regexp2.ECMAScript|regexp2.Unicode)
 		for _, text := range texts {
-			surely, perhaps := narrow.Has(text), wide.Has(text)
+			surely, perhaps := narrow.holds(text), wide.holds(text)
 			if surely && !perhaps || surely != grammar.Matches(narrow.Spell(DoubleQuoted), DoubleQuoted.Escape(text)) {
 				t.Fatalf("%s on %q: the readings or spellings disagree; narrow %v, wide %v", source, text, surely, perhaps)
 			}

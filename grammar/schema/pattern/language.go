@@ -9,6 +9,7 @@ package pattern
 
 import (
 	"errors"
+	"fmt"
 	"math"
 	"sync"
 
@@ -47,7 +48,7 @@ type Language struct {
 
 	shortest, longest int  // No member's length lies outside these.
 	nullable          bool // The empty string is a member.
-	searches          int  // How many of its intersections and differences may have no members.
+	searches          int  // The most intersections and differences, which may have no members, that hold at one place.
 	asserts           bool // It holds an assertion.
 
 	spelled sync.Map // From *Alphabet to grammar.Expr.
@@ -86,7 +87,7 @@ func oneOf(c class) *Language {
 
 func (l *Language) add(part *Language) {
 	l.parts = append(l.parts, part)
-	l.searches = min(l.searches+part.searches, Unlimited)
+	l.searches = max(l.searches, part.searches)
 	l.asserts = l.asserts || part.asserts
 }
 
@@ -158,7 +159,7 @@ func And(a, b *Language) *Language {
 		return none
 	}
 	return &Language{
-		op: opAnd, parts: []*Language{a, b}, searches: a.searches + b.searches + 1,
+		op: opAnd, parts: []*Language{a, b}, searches: min(a.searches+b.searches+1, Unlimited),
 		shortest: shortest, longest: longest, nullable: a.nullable && b.nullable,
 	}
 }
@@ -171,9 +172,10 @@ func Minus(a, b *Language) *Language {
 	case b == none || a.longest < b.shortest || b.longest < a.shortest:
 		return a
 	}
-	l := &Language{op: opMinus, shortest: a.shortest, longest: a.longest, nullable: a.nullable && !b.nullable}
-	l.add(a)
-	l.add(b)
+	l := &Language{
+		op: opMinus, parts: []*Language{a, b}, searches: min(a.searches+b.searches, Unlimited),
+		shortest: a.shortest, longest: a.longest, nullable: a.nullable && !b.nullable,
+	}
 	if a.longest < Unlimited || b.longest == Unlimited {
 		l.searches++
 	}
@@ -196,26 +198,40 @@ func (l *Language) Lengths() (least, most int, only bool) {
 	return l.shortest, l.longest, l == anyChar || l.op == opRepeat && l.parts[0] == anyChar
 }
 
-// Has reports whether text is a member.
-func (l *Language) Has(text string) bool {
-	return l == Any || len(text) >= l.shortest && grammar.Matches(l.Spell(Raw), text)
+// Has reports whether text is a member. It fails if the budget runs out.
+func (l *Language) Has(text string, b *grammar.Budget) (bool, error) {
+	if l == Any || len(text) < l.shortest {
+		return l == Any, nil
+	}
+	e := l.spellWithin(Raw, b)
+	if !b.Spend(hasCost) {
+		return false, errOverBudget
+	}
+	return b.Matches(e, text)
 }
 
-// maxSearches bounds the intersections and differences in a language. Spelling each is a search.
+// hasCost is the price of starting to match a text.
+const hasCost = 8
+
+// maxSearches bounds the intersections and differences that apply to one character.
 const maxSearches = 24
 
-var errIntricate = errors.New("it combines too many conditions")
-
-// NeedsSearch reports whether spelling the language may be slow.
-func (l *Language) NeedsSearch() bool { return l.searches > 0 }
+var (
+	errIntricate  = fmt.Errorf("it combines more than %d conditions", maxSearches)
+	errOverBudget = errors.New("it is beyond the work budget")
+)
 
 // IsEmpty reports whether the language has no members. It fails if the language is too intricate to spell.
-func (l *Language) IsEmpty() (bool, error) {
+func (l *Language) IsEmpty(b *grammar.Budget) (bool, error) {
 	switch {
 	case l.searches == 0:
 		return l == none, nil
 	case l.searches > maxSearches:
 		return false, errIntricate
 	}
-	return grammar.IsEmpty(l.Spell(DoubleQuoted)) // Any alphabet would do, and this one is usually wanted next.
+	e := l.spellWithin(DoubleQuoted, b) // Any alphabet would do, and this one is usually wanted next.
+	if b.Exhausted() {
+		return false, errOverBudget
+	}
+	return grammar.IsEmpty(e)
 }

@@ -23,34 +23,44 @@ const (
 
 // Limits on a pattern. The longest in real use, for URLs and cron lines, have about 2,000 bytes.
 const (
-	maxBytes = 1 << 15
+	MaxBytes = 1 << 15
 	maxDepth = 100
+)
+
+// ErrTooLong refuses a pattern of more than [MaxBytes].
+var ErrTooLong = fmt.Errorf("it is longer than %d bytes", MaxBytes)
+
+// Prices in steps of a [grammar.Budget], which cover the memory of one spelling too.
+const (
+	atomCost      = 2
+	partCost      = 40 // Anything but plain text: a class, a count or a group.
+	shorthandCost = 80 // Python's \w has hundreds of ranges.
 )
 
 // Parse returns the strings that contain a match of an ECMAScript pattern.
 // It fails on bad syntax, and on what no regular grammar can say, such as a backreference.
-func Parse(source string, r Reading) (*Language, error) {
-	tree, err := parse(source, r)
+func Parse(source string, r Reading, b *grammar.Budget) (*Language, error) {
+	tree, err := parse(source, r, b)
 	if err != nil {
 		return nil, err
 	}
-	return search(tree)
+	return search(tree, b)
 }
 
 // ParseWhole is [Parse] for the strings that a pattern matches from end to end.
-func ParseWhole(source string, r Reading) (*Language, error) {
-	tree, err := parse(source, r)
+func ParseWhole(source string, r Reading, b *grammar.Budget) (*Language, error) {
+	tree, err := parse(source, r, b)
 	if err != nil || !tree.asserts {
 		return tree, err
 	}
-	return search(Seq(assertion(opStart), tree, assertion(opEnd)))
+	return search(Seq(assertion(opStart), tree, assertion(opEnd)), b)
 }
 
-func parse(source string, r Reading) (*Language, error) {
-	if len(source) > maxBytes {
-		return nil, fmt.Errorf("it is longer than %d bytes", maxBytes)
+func parse(source string, r Reading, b *grammar.Budget) (*Language, error) {
+	if len(source) > MaxBytes {
+		return nil, ErrTooLong
 	}
-	p := parser{rest: source, reading: r}
+	p := parser{rest: source, reading: r, budget: b}
 	tree := p.alternatives()
 	if p.rest != "" {
 		p.fail("it has an unmatched )")
@@ -60,7 +70,7 @@ func parse(source string, r Reading) (*Language, error) {
 
 // Whole returns the strings that a constant pattern matches from end to end. It panics on a bad one.
 func Whole(source string) *Language {
-	l, err := Parse(`^(`+source+`)$`, Narrow)
+	l, err := ParseWhole(source, Narrow, grammar.Unmetered())
 	if err != nil {
 		panic(err)
 	}
@@ -69,11 +79,12 @@ func Whole(source string) *Language {
 
 // A parser keeps its first error and drops the rest of its input, which ends every loop.
 type parser struct {
-	rest              string
-	reading           Reading
-	fold, dotAll      bool
-	depth, properties int
-	err               error
+	rest         string
+	reading      Reading
+	fold, dotAll bool
+	depth        int
+	budget       *grammar.Budget
+	err          error
 }
 
 func (p *parser) fail(reason string) *Language {
@@ -82,6 +93,12 @@ func (p *parser) fail(reason string) *Language {
 	}
 	p.rest = ""
 	return none
+}
+
+func (p *parser) spend(steps int) {
+	if !p.budget.Spend(steps) {
+		p.fail(errOverBudget.Error())
+	}
 }
 
 func (p *parser) eat(prefix string) (ok bool) {
@@ -111,6 +128,7 @@ func (p *parser) alternatives() *Language {
 	branches := []*Language{p.sequence()}
 	for p.eat("|") {
 		branches = append(branches, p.sequence())
+		p.spend(atomCost)
 	}
 	return Or(branches...)
 }
@@ -121,8 +139,10 @@ func (p *parser) sequence() *Language {
 		part := p.quantified(p.atom())
 		if last := len(parts) - 1; last >= 0 && part.op == opLiteral && parts[last].op == opLiteral && len(parts[last].text) < 64 {
 			parts[last] = Literal(parts[last].text + part.text)
+			p.spend(atomCost)
 		} else {
 			parts = append(parts, part)
+			p.spend(partCost)
 		}
 	}
 	return Seq(parts...)
@@ -206,12 +226,14 @@ func (p *parser) classOf(b bracket) *Language {
 		if slices.ContainsFunc(b.chars, func(r grammar.Range) bool { return r.Hi >= utf8.RuneSelf }) {
 			return p.fail("it ignores case outside ASCII")
 		}
-		b.chars = union(b.chars).foldCase()
+		b.chars = union(b.chars).foldCase((p.reading == Wide) != b.negated)
 	}
 	if r, ok := b.char(); ok && !b.negated {
 		return Literal(string(r))
 	}
-	return oneOf(b.read(p.reading))
+	c := b.read(p.reading)
+	p.spend(shorthandCost*len(b.shorthands) + len(c))
+	return oneOf(c)
 }
 
 func assertion(o op, parts ...*Language) *Language {

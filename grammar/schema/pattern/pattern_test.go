@@ -6,8 +6,12 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/dlclark/regexp2"
+	"github.com/dlclark/regexp2/v2"
+
+	"tcserve/grammar"
 )
+
+func (l *Language) holds(text string) bool { return grammar.Matches(l.Spell(Raw), text) }
 
 var syntaxCases = []struct{ pattern, takes, refuses string }{
 	{`^[]a]$|^b$`, "b", "a ]"},
@@ -26,13 +30,13 @@ var syntaxCases = []struct{ pattern, takes, refuses string }{
 
 func TestSyntax(t *testing.T) {
 	for _, c := range syntaxCases {
-		l, err := Parse(c.pattern, Narrow)
+		l, err := Parse(c.pattern, Narrow, grammar.Unmetered())
 		if err != nil {
 			t.Fatalf("%s: %v", c.pattern, err)
 		}
 		for want, texts := range map[bool]string{true: c.takes, false: c.refuses} {
 			for text := range strings.FieldsSeq(texts) {
-				if l.Has(text) != want {
+				if l.holds(text) != want {
 					t.Errorf("%s: has %s is %v", c.pattern, text, !want)
 				}
 			}
@@ -47,7 +51,7 @@ func TestRefusals(t *testing.T) {
 		`(?i)[^é]`: "ignores case", `[[:alpha:]]`: "POSIX", `\p{Nope}`: "unknown property", `\ud800`: "not a character", `((?=a)b)*`: "repeats",
 		strings.Repeat("(", 1000): "nests", `((^a){99}){99}`: "repeats",
 	} {
-		if _, err := Parse(source, Narrow); err == nil || !strings.Contains(err.Error(), want) {
+		if _, err := Parse(source, Narrow, grammar.Unmetered()); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%.20s: got %v, want %s", source, err, want)
 		}
 	}
@@ -55,17 +59,17 @@ func TestRefusals(t *testing.T) {
 
 func TestDisputedStringsAreOnlyInTheWideReading(t *testing.T) {
 	for source, text := range map[string]string{`^\d$`: "١", `^\w$`: "é", `^\s$`: "\u00a0", `^\S$`: "\x1c", `^.$`: "\r", `^a$`: "a\n", `^(?!\d)`: "١"} {
-		narrow, _ := Parse(source, Narrow)
-		wide, _ := Parse(source, Wide)
-		if narrow.Has(text) || !wide.Has(text) {
-			t.Errorf("%s on %q: narrow %v, wide %v", source, text, narrow.Has(text), wide.Has(text))
+		narrow, _ := Parse(source, Narrow, grammar.Unmetered())
+		wide, _ := Parse(source, Wide, grammar.Unmetered())
+		if narrow.holds(text) || !wide.holds(text) {
+			t.Errorf("%s on %q: narrow %v, wide %v", source, text, narrow.holds(text), wide.holds(text))
 		}
 	}
 }
 
 func TestWideFormatsHoldNarrowOnes(t *testing.T) {
 	for name := range formats() {
-		if within, err := Minus(Format(name, Narrow), Format(name, Wide)).IsEmpty(); !within {
+		if within, err := Minus(Format(name, Narrow), Format(name, Wide)).IsEmpty(grammar.Unmetered()); !within {
 			t.Errorf("%s: %v", name, err)
 		}
 	}
@@ -94,7 +98,7 @@ func TestAgreesWithBacktracking(t *testing.T) {
 	texts := strings.Split(",a,b,c,aa,ab,ba,bb,aab,aba,bab,abb,bba,cab,abc,aaaa,abab,baab", ",")
 	for range 2000 {
 		source := randomPattern(rng, 2)
-		l, err := Parse(source, Narrow)
+		l, err := Parse(source, Narrow, grammar.Unmetered())
 		if errors.Is(err, errLoop) {
 			continue
 		}
@@ -104,7 +108,7 @@ func TestAgreesWithBacktracking(t *testing.T) {
 		re := regexp2.MustCompile(source, regexp2.ECMAScript)
 		for _, text := range texts {
 			want, _ := re.MatchString(text)
-			if l.Has(text) != want || l.Within(1, 2).Has(text) != (want && text != "" && len(text) <= 2) {
+			if l.holds(text) != want || l.Within(1, 2).holds(text) != (want && text != "" && len(text) <= 2) {
 				t.Fatalf("%s on %q: want %v", source, text, want)
 			}
 		}
