@@ -161,3 +161,22 @@ func checkMasksAlongWalk(t *testing.T, rng *rand.Rand, m *g.Matcher, v *vocab.Vo
 		m.Accept(taken[len(taken)-1])
 	}
 }
+
+func TestLongChoicesKeepTheirWords(t *testing.T) {
+	b, listed := breeder{Rand: rand.New(rand.NewPCG(2, 2))}, map[string]bool{}
+	word := func() string {
+		return strings.Repeat("é", 30*b.IntN(2)) + b.word(7) + []string{"", "è", "é"}[b.IntN(3)]
+	}
+	var choices []g.Expr
+	for range 2000 {
+		w := word()
+		listed[w], choices = true, append(choices, g.Lit(w))
+	}
+	e := g.Alt(choices...)
+	printed := mustParse(t, g.Print(e))
+	for range 2000 {
+		if w := word(); g.Matches(e, w) != listed[w] || g.Matches(printed, w) != listed[w] {
+			t.Fatalf("%q should match: %v", w, listed[w])
+		}
+	}
+}

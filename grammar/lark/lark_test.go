@@ -53,6 +53,7 @@ var languages = []struct {
 	{`start: "\"\\\n\u00e9\d" /\//`, []string{"\"\\\né\\d/"}, nil},
 	{"start: PAIR PAIR\nPAIR: D D\n%import common.DIGIT -> D\n%ignore \" \"", []string{"12 34", "1234"}, []string{"1 234"}},
 	{"start: a\na: \"x\" b |\nb: \"y\" a", []string{"", "xyxy"}, []string{"x", "yx"}},
+	{"start: NAME | \"(\" start (\",\" start)* \")\"\nNAME: /(?!if)[a-z]{1,8}/", []string{"(a,(b,i))"}, []string{"(a,(if))"}},
 	{"start: ESCAPED_STRING C_COMMENT\n%import common (ESCAPED_STRING, C_COMMENT)", []string{`"a\"b"/* * **/`}, []string{`"a"b"/**/`, `""/* */ */`}},
 }
 
@@ -107,6 +108,7 @@ func TestErrors(t *testing.T) {
 		strings.Repeat("#", 1<<17):      "longer than",
 
 		`start: "x" | "(" ` + strings.Repeat("start ", 4000) + `")"`: "too large",
+		"start: " + strings.Repeat(`/\p{L}/ `, 8000):                 "too large",
 	} {
 		if _, _, err := Compile(chat.InputGrammar{Source: source}); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%.40q gave %v, want %q", source, err, want)

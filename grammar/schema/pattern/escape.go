@@ -15,7 +15,7 @@ var (
 	codePoint  = regexp.MustCompile(`^(?:x([[:xdigit:]]{2})|u([[:xdigit:]]{4})|[ux]\{([[:xdigit:]]{1,6})\})`)
 	lowHalf    = regexp.MustCompile(`^\\u([dD][c-fC-F][[:xdigit:]]{2})`)
 	control    = regexp.MustCompile(`^c[A-Za-z]`)
-	property   = regexp.MustCompile(`^([pP])\{(?:\w+=)?(\w+)\}`)
+	property   = regexp.MustCompile(`^([pP])\{(?:Script=|sc=|General_Category=|gc=)?(\w+)\}`)
 )
 
 func single(r rune) bracket { return bracket{chars: spans(r, r)} }
@@ -105,7 +105,7 @@ func (p *parser) escape() bracket {
 // character returns the character with a hexadecimal number, joining a surrogate pair.
 func (p *parser) character(digits string) rune {
 	r := hex(digits)
-	if utf16.IsSurrogate(r) {
+	if 0xD800 <= r && r < 0xDC00 {
 		if m := p.match(lowHalf); m != nil {
 			return utf16.DecodeRune(r, hex(m[1]))
 		}

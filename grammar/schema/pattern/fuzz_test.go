@@ -2,7 +2,6 @@ package pattern
 
 import (
 	"math/rand/v2"
-	"regexp"
 	"testing"
 	"time"
 	"unicode/utf8"
@@ -12,10 +11,6 @@ import (
 	"tcserve/grammar"
 	"tcserve/grammar/grammartest"
 )
-
-// misread matches what regexp2 takes in .NET's way: the subtraction of classes, a hyphen beside an
-// escape in a class, and escapes and anchors that ECMAScript does not have or reads otherwise.
-var misread = regexp.MustCompile(`-\[|-\\|\\-|\\[dDwWsS]-|\}-|\[:|\\Z|\\x\{|\\u[dD]|\{\w+=`)
 
 // FuzzParse checks that the narrow reading takes only what regexp2 does and the wide one all of
 // that, on a given text and on texts drawn from the narrow reading's grammar.
@@ -50,7 +45,7 @@ func FuzzParse(f *testing.F) {
 			if surely && !perhaps || surely != grammar.Matches(narrow.Spell(DoubleQuoted), DoubleQuoted.Escape(text)) {
 				t.Fatalf("%s on %q: the readings or spellings disagree; narrow %v, wide %v", source, text, surely, perhaps)
 			}
-			if err != nil || misread.MatchString(source) {
+			if err != nil {
 				continue
 			}
 			oracle.MatchTimeout = time.Second

@@ -49,7 +49,7 @@ func TestRefusals(t *testing.T) {
 		`(a`: "unmatched (", `a)`: "unmatched )", `[a`: "ends too soon", `a\`: "ends too soon", `*a`: "nothing to repeat",
 		`a{2,1}`: "bad count", `[b-a]`: "backwards", `(a)\1`: "backreference", `(?<=a)b`: "lookbehind", `\bword`: "word boundary",
 		`(?i)[^é]`: "ignores case", `[[:alpha:]]`: "POSIX", `\p{Nope}`: "unknown property", `\ud800`: "not a character", `((?=a)b)*`: "repeats",
-		strings.Repeat("(", 1000): "nests", `((^a){99}){99}`: "repeats",
+		strings.Repeat("(", 1000): "nests", `((^a){99}){99}`: "repeats", `\udc00\udc00`: "not a character", `\p{scx=Greek}`: "unknown escape",
 	} {
 		if _, err := Parse(source, Narrow, grammar.Unmetered()); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%.20s: got %v, want %s", source, err, want)
@@ -58,7 +58,10 @@ func TestRefusals(t *testing.T) {
 }
 
 func TestDisputedStringsAreOnlyInTheWideReading(t *testing.T) {
-	for source, text := range map[string]string{`^\d$`: "١", `^\w$`: "é", `^\s$`: "\u00a0", `^\S$`: "\x1c", `^.$`: "\r", `^a$`: "a\n", `^(?!\d)`: "١"} {
+	for source, text := range map[string]string{
+		`^\d$`: "١", `^\w$`: "é", `^\s$`: "\u00a0", `^\S$`: "\x1c", `^.$`: "\r", `^a$`: "a\n", `^(?!\d)`: "١",
+		`(?i)^k$`: "\u212a", `(?i)^[^s]$`: "ſ",
+	} {
 		narrow, _ := Parse(source, Narrow, grammar.Unmetered())
 		wide, _ := Parse(source, Wide, grammar.Unmetered())
 		if narrow.holds(text) || !wide.holds(text) {
