@@ -27,14 +27,15 @@ func startHub(t *testing.T) (*hubtest.Hub, string) {
 	return hub, string(model)
 }
 
-// checkCommand runs a command to its end, and checks its exit code and a part of its output.
-func checkCommand(t *testing.T, code int, part string, args ...string) {
+// checkCommand checks that a command succeeds, and a part of its output.
+func checkCommand(t *testing.T, part string, args ...string) {
 	t.Helper()
 	path, err := binary()
 	must(t, err)
-	command := exec.CommandContext(t.Context(), path, args...)
-	if out, err := command.CombinedOutput(); command.ProcessState.ExitCode() != code || !strings.Contains(string(out), part) {
-		t.Fatalf("tcserve %q: %v, want code %d and %q in:\n%s", args, err, code, part, out)
+	p := spawn(t, exec.Command(path, args...))
+	t.Cleanup(p.kill)
+	if code := p.exitCode(t); code != 0 || !strings.Contains(p.log(), part) {
+		t.Fatalf("tcserve %q: exit code %d, want 0 and %q in:\n%s", args, code, part, p.log())
 	}
 }
 
@@ -57,19 +58,19 @@ func TestKilledDownloadResumesAndThenStartsOffline(t *testing.T) {
 		})
 	})
 	killed.kill()
-	checkCommand(t, 0, "its download is unfinished", "list")
+	checkCommand(t, "its download is unfinished", "list")
 
-	checkCommand(t, 0, "tcserve --model "+tinyRepo+":Q4_K_M", "pull", tinyRepo)
+	checkCommand(t, "tcserve --model "+tinyRepo+":Q4_K_M", "pull", tinyRepo)
 	want := []hubtest.Download{{Name: tinyFile}, {Name: tinyFile, Range: fmt.Sprintf("bytes=%d-", half)}}
 	if got := hub.Downloads(); !slices.Equal(got, want) {
 		t.Errorf("got %v, want %v", got, want)
 	}
 
 	hub.Close()
-	checkCommand(t, 0, tinyRepo+":Q4_K_M")
+	checkCommand(t, tinyRepo+":Q4_K_M")
 	connect(t, serveByName(t, tinyRepo+":q4_k_m")).checkServing(t)
-	checkCommand(t, 0, "Removed", "rm", tinyRepo)
-	checkCommand(t, 0, "no models on disk", "list")
+	checkCommand(t, "Removed", "rm", tinyRepo)
+	checkCommand(t, "no models on disk", "list")
 }
 
 func TestCorruptDownloadIsNeverServed(t *testing.T) {
@@ -79,7 +80,7 @@ func TestCorruptDownloadIsNeverServed(t *testing.T) {
 	if code := p.exitCode(t); code != 1 || !strings.Contains(p.log(), "checksum is wrong") {
 		t.Fatalf("exit code %d after:\n%s", code, p.log())
 	}
-	checkCommand(t, 0, "no models on disk", "list")
+	checkCommand(t, "no models on disk", "list")
 	connect(t, serveByName(t, tinyRepo)).checkServing(t)
 }
 

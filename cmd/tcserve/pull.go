@@ -19,7 +19,7 @@ resumes, and a model that is already there is checked and updated. The default q
 
 HF_TOKEN opens gated and private repositories, HF_ENDPOINT names a mirror, and HF_HOME moves the cache.`,
 		Example:           "  tcserve pull unsloth/Qwen3.5-9B-GGUF:Q8_0",
-		Args:              cobra.MinimumNArgs(1),
+		Args:              someModels,
 		ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: func(command *cobra.Command, references []string) error {
 			for _, reference := range references {
@@ -33,6 +33,13 @@ HF_TOKEN opens gated and private repositories, HF_ENDPOINT names a mirror, and H
 			return nil
 		},
 	}
+}
+
+func someModels(command *cobra.Command, references []string) error {
+	if len(references) == 0 {
+		return fmt.Errorf("name a model: tcserve %s", command.Use)
+	}
+	return nil
 }
 
 // resolveModel finds the model that a value of --model names, and downloads it if need be.

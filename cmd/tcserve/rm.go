@@ -12,7 +12,7 @@ func newRemoveCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "rm MODEL...",
 		Short: "Delete a model that tcserve downloaded",
-		Args:  cobra.MinimumNArgs(1),
+		Args:  someModels,
 		ValidArgsFunction: func(_ *cobra.Command, _ []string, typed string) ([]cobra.Completion, cobra.ShellCompDirective) {
 			return modelCompletions(typed, func(m models.Model) bool { return m.Source == models.Tcserve }), cobra.ShellCompDirectiveNoFileComp
 		},
