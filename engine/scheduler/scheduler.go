@@ -112,7 +112,7 @@ func (s *Scheduler) Run(ctx context.Context, job Job) (Report, error) {
 		tokens: slices.Clone(job.Prompt), prompt: len(job.Prompt), asked: len(job.Prompt), boundaries: job.Boundaries,
 	}
 	if !s.send(func() { s.enqueue(q) }) {
-		return Report{}, ErrClosed
+		return q.report, ErrClosed
 	}
 	err := <-q.result
 	return q.report, err
