@@ -1,7 +1,7 @@
 // Package check proves an installation by putting a few questions to its model.
 //
 // A check fails only on what the server promises for every model, or on what every trained model can
-// do. What depends on the model's wits is at worst [Weak]. Together the checks read about 2,000 tokens
+// do. What depends on the model's wits is at worst [Weak]. Together the checks read about 1,500 tokens
 // and write at most 600, so that they take a few minutes on a large model.
 package check
 

@@ -9,8 +9,8 @@ import (
 
 // thought asks for more thought than its budget allows.
 func (s subject) thought(ctx context.Context) (Result, error) {
-	// The markers, and a character that is being written, may run over the budget.
-	const budget, overrun = 32, 8
+	// Markers come on top of the budget, and take many tokens where the vocabulary has to spell them.
+	const budget, overrun = 32, 24
 	if !s.model.Thinks {
 		return Skipped.because("the model's template has no thinking")
 	}
