@@ -11,7 +11,7 @@
 //     left to match, and each byte takes its derivative. Start reading at matcher, then derive.
 //   - Masks: planner and relax split a state into pieces and write its recipe; a surveyor sorts the
 //     vocabulary against one piece, and the engine keeps the survey.
-//   - GBNF: scan, lexeme, parse and extension read it; print, chart and export write it.
+//   - GBNF: scan, syntax, lexeme, parse and extension read it; print, chart and export write it.
 //
 // Invariants:
 //

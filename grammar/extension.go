@@ -1,90 +1,67 @@
 package grammar
 
 import (
+	"cmp"
+	"slices"
 	"strconv"
 	"unicode/utf8"
 )
 
 // extension reads one of our additions to GBNF, which docs/grammars.md lists.
-func (p *gbnfReader) extension(name lexeme) Expr {
-	switch name.text {
-	case "@and", "@minus":
-		return p.meet(name)
-	case "@without":
-		return Without(p.literals()...)
-	case "@token":
-		if spellings := p.literals(); len(spellings) == 1 {
-			return Marker(spellings[0])
+func (p *gbnfReader) extension(at lexeme, syntax *extensionSyntax) Expr {
+	arguments := syntax.Arguments
+	switch name := syntax.Name; {
+	case name == "@unordered":
+		return p.unordered(at, syntax)
+	case syntax.Counts != "":
+		return p.fail(at, "%.40s takes no count", name)
+	case name == "@and" && len(arguments) == 2:
+		return p.budget.And(p.choice(arguments[0].Body), p.choice(arguments[1].Body))
+	case name == "@minus" && len(arguments) == 2:
+		return p.budget.Minus(p.choice(arguments[0].Body), p.choice(arguments[1].Body))
+	case name == "@and" || name == "@minus":
+		return p.fail(at, "%s takes two arguments", name)
+	case name == "@without":
+		return Without(p.literals(arguments)...)
+	case name == "@token" && len(arguments) == 1:
+		return Marker(p.literals(arguments)[0])
+	case name == "@token":
+		return p.fail(at, "@token takes one argument")
+	case name == "@automaton":
+		return p.automaton(at, arguments)
+	}
+	return p.fail(at, "unknown extension %.40s", syntax.Name)
+}
+
+func (p *gbnfReader) literals(arguments []*argumentSyntax) []string {
+	texts := make([]string, len(arguments))
+	for i, argument := range arguments {
+		term := argument.Body[0]
+		if len(argument.Body) > 1 || len(term.Repeats) > 0 || !term.lexeme().startsWith(`"`) {
+			p.fail(term.lexeme(), "expected one quoted text")
+			break
 		}
-		return p.fail(name, "@token takes one argument")
-	case "@unordered":
-		return p.unordered(name)
-	case "@automaton":
-		return p.automaton(name)
+		texts[i] = p.literal(term.lexeme())
 	}
-	return p.fail(name, "unknown extension %.40s", name.text)
-}
-
-// arguments reads a list in parentheses, calling read for each item.
-func (p *gbnfReader) arguments(read func()) {
-	if p.expect("("); p.eat(")") {
-		return
-	}
-	for more := true; more && p.fault == nil; more = p.eat(",") {
-		read()
-	}
-	p.expect(")")
-}
-
-// label reads a name with a colon after it, if that comes next.
-func (p *gbnfReader) label() string {
-	if len(p.rest) < 2 || p.rest[1].text != ":" {
-		return ""
-	}
-	defer p.next()
-	return p.next().text
-}
-
-func (p *gbnfReader) meet(name lexeme) Expr {
-	var operands []Expr
-	switch p.arguments(func() { operands = append(operands, p.choice()) }); {
-	case len(operands) != 2:
-		return p.fail(name, "%s takes two arguments", name.text)
-	case name.text == "@and":
-		return p.budget.And(operands[0], operands[1])
-	}
-	return p.budget.Minus(operands[0], operands[1])
-}
-
-func (p *gbnfReader) literals() (texts []string) {
-	p.arguments(func() {
-		if l := p.next(); l.startsWith(`"`) {
-			texts = append(texts, p.literal(l))
-		} else {
-			p.fail(l, "expected one quoted text")
-		}
-	})
 	return texts
 }
 
-func (p *gbnfReader) unordered(name lexeme) Expr {
-	set := Set{Max: Unbounded}
-	if p.peek().startsWith("*+?{") {
-		set.Min, set.Max = p.counts(name, p.next().text)
-	}
+func (p *gbnfReader) unordered(at lexeme, syntax *extensionSyntax) Expr {
+	var set Set
+	set.Min, set.Max = p.counts(at, cmp.Or(syntax.Counts, "*"))
 	var extras, separators []Expr
-	p.arguments(func() {
-		switch start, label := p.peek(), p.label(); label {
-		case "required", "optional":
-			set.Members = append(set.Members, Member{p.choice(), label == "required"})
-		case "extra":
-			extras = append(extras, p.choice())
-		case "separator":
-			separators = append(separators, p.choice())
+	for _, argument := range syntax.Arguments {
+		switch e := p.choice(argument.Body); argument.Label {
+		case "required: ", "optional: ":
+			set.Members = append(set.Members, Member{e, argument.Label == "required: "})
+		case "extra: ":
+			extras = append(extras, e)
+		case "separator: ":
+			separators = append(separators, e)
 		default:
-			p.fail(start, "expected required:, optional:, extra: or separator: before this")
+			return p.fail(argument.Body[0].lexeme(), "expected required:, optional:, extra: or separator: before this")
 		}
-	})
+	}
 	if set.Extra = Alt(extras...); separators != nil {
 		set.Separator = Alt(separators...)
 	}
@@ -98,39 +75,39 @@ type tableState struct {
 }
 
 // automaton reads states such as `accept: [0-4] 0 | [5-9] 1`, which are numbered from 0.
-func (p *gbnfReader) automaton(name lexeme) Expr {
-	var states []tableState
-	last := 0 // The greatest state that a move leads to.
-	p.arguments(func() {
-		state := tableState{p.label() == "accept", map[byte]int{}}
-		for more := !p.eat(`""`); more && p.fault == nil; more = p.eat("|") {
-			last = max(last, p.move(state.next))
-		}
-		states = append(states, state)
-	})
-	switch {
-	case len(states) == 0 || len(states) > maxStates:
-		return p.fail(name, "@automaton takes from 1 to %d states", maxStates)
-	case last >= len(states):
-		return p.fail(name, "@automaton has no state %d", last)
+func (p *gbnfReader) automaton(at lexeme, arguments []*argumentSyntax) Expr {
+	if len(arguments) == 0 || len(arguments) > maxStates {
+		return p.fail(at, "@automaton takes from 1 to %d states", maxStates)
+	}
+	states := make([]tableState, len(arguments))
+	for i, argument := range arguments {
+		states[i] = tableState{argument.Label == "accept: ", p.tableRow(argument.Body, len(states))}
 	}
 	return Automaton(tableDFA(states))
 }
 
-// move reads a class and the state that it leads to, which it returns.
-func (p *gbnfReader) move(next map[byte]int) int {
-	class, number := p.next(), p.next()
-	if !class.startsWith("[") {
-		p.fail(class, "expected a character class and the number of a state")
-		return 0
-	}
-	target := p.number(number, number.text)
-	for c := range p.class(class).n.first.All {
-		if next[c] = target; c >= utf8.RuneSelf {
-			p.fail(class, "an automaton takes only ASCII characters")
+// tableRow reads moves, each a class and a state, between bars. A state with none is written "".
+func (p *gbnfReader) tableRow(terms []*termSyntax, states int) map[byte]int {
+	next := map[byte]int{}
+	for move := range slices.Chunk(terms, 3) {
+		class := move[0].lexeme()
+		if class.text == `""` {
+			break
+		}
+		if len(move) < 2 || len(move) > 2 && !move[2].Bar || !class.startsWith("[") {
+			p.fail(class, "expected a character class and the number of a state")
+			break
+		}
+		target := p.number(move[1].lexeme(), move[1].Atom)
+		for c := range p.class(class).n.first.All {
+			if target >= states || c >= utf8.RuneSelf {
+				p.fail(class, "expected ASCII characters and a state below %d", states)
+				return nil
+			}
+			next[c] = target
 		}
 	}
-	return target
+	return next
 }
 
 func tableDFA(states []tableState) DFA {

@@ -106,8 +106,8 @@ func TestParseErrors(t *testing.T) {
 		{`root ::= @and("a" root, "b")`, "line 1, column 10: an intersection or difference holds recursion"},
 		{`root ::= @without([a])`, "line 1, column 19: expected one quoted text"},
 		{`root ::= @unordered(optional: "a"?)`, "line 1, column 10: an unordered member matches the empty text"},
-		{`root ::= @automaton([a] 1)`, "line 1, column 10: @automaton has no state 1"},
-		{`root ::= @automaton([é] 0)`, "line 1, column 21: an automaton takes only ASCII"},
+		{`root ::= @automaton([a] 1)`, "line 1, column 21: expected ASCII characters and a state below 1"},
+		{`root ::= @automaton([é] 0)`, "line 1, column 21: expected ASCII"},
 		{`root ::= @and("a")`, "line 1, column 10: @and takes two arguments"},
 		{`root ::= @unordered("a")`, "line 1, column 21: expected required:"},
 		{`root ::= ("a", "b")`, `line 1, column 14: unexpected ","`},
@@ -130,6 +130,7 @@ func TestHostileGrammarsAreRefusedOrHandled_R69(t *testing.T) {
 	for _, c := range []struct{ gbnf, text, refusal string }{
 		{gbnf: "root ::= " + strings.Repeat("(", 100_000), refusal: "nested more than 500 deep"},
 		{gbnf: `root ::= "a"` + strings.Repeat("*", 1000), refusal: "nested more than 500 deep"},
+		{gbnf: "root ::= " + strings.Repeat(".", 600_000), refusal: "more than 524288 words"},
 		{gbnf: strings.Repeat("#", 2<<20), refusal: "the limit is 1048576"},
 		{gbnf: `root ::= @minus([ab]* "a" [ab]{40}, [ab]* "a" [ab]{39} .)`, refusal: "work budget"},
 		{gbnf: `root ::= ((("a"*)*)*)* (""{9})*`, text: "aaaa"},

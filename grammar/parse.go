@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"slices"
 	"strings"
 	"unicode/utf8"
 )
@@ -22,63 +21,48 @@ func Parse(gbnf string) (Expr, error) {
 	}
 	p := &gbnfReader{budget: Budget{Limit: maxWork}, rules: map[string]*sourceRule{}}
 	p.text = lineEnds.Replace(strings.TrimPrefix(gbnf, "\uFEFF"))
-	names := p.findRules(p.scan())
-	if p.fault == nil && p.rules["root"] == nil {
+	file, err := p.parse()
+	if err != nil {
+		return Expr{}, err
+	}
+	for _, syntax := range file.Rules {
+		p.rules[syntax.Name] = &sourceRule{ruleSyntax: syntax} // A later definition replaces an earlier one.
+	}
+	if p.rules["root"] == nil {
 		return Expr{}, errors.New("the grammar has no rule named root")
 	}
-	if p.fault == nil {
-		p.readRules(names)
-	}
-	if p.fault != nil {
+	if p.readRules(file.Rules); p.fault != nil {
 		return Expr{}, p.fault
 	}
 	return p.rules["root"].expr, nil
 }
 
-// A gbnfReader turns lexemes into expressions. It reads a rule when it is first used, so that one
+// A gbnfReader turns syntax into expressions. It reads a rule when it is first used, so that one
 // which is not recursive is an ordinary expression, and can be regular.
 type gbnfReader struct {
 	source
 	budget Budget // For all the intersections of a grammar.
 	rules  map[string]*sourceRule
-	rest   []lexeme // Of the rule being read, up to its end.
 }
 
 type sourceRule struct {
-	name    lexeme
-	body    []lexeme
+	*ruleSyntax
 	started bool
 	self    *Rule // Made only if the rule is used within itself.
 	expr    Expr
 }
 
-// findRules cuts lexemes into rules, and returns their names. A later definition replaces an earlier one.
-func (p *gbnfReader) findRules(lexemes []lexeme) (names []lexeme) {
-	for len(lexemes) > 1 && p.fault == nil {
-		switch name, end := lexemes[0], slices.IndexFunc(lexemes, lexeme.endsRule)+1; {
-		case !name.startsWith(nameChars):
-			p.unexpected(name)
-		case lexemes[1].text != "::=":
-			p.unexpected(lexemes[1])
-		default:
-			p.rules[name.text] = &sourceRule{name: name, body: lexemes[2:end]}
-			names, lexemes = append(names, name), lexemes[end:]
-		}
-	}
-	return names
-}
-
 // readRules reads every rule, used or not, and settles their recursion.
-func (p *gbnfReader) readRules(names []lexeme) {
-	all := make([]Expr, len(names))
-	for i, name := range names {
-		all[i] = p.use(name)
+func (p *gbnfReader) readRules(rules []*ruleSyntax) {
+	all := make([]Expr, len(rules))
+	for i, r := range rules {
+		all[i] = p.use(r.lexeme())
 	}
 	_, err := resolve(Alt(all...).n)
 	if left, ok := errors.AsType[*leftRecursionError](err); ok {
-		p.fail(p.rules[left.rule].name, "%v", err)
+		p.fail(p.rules[left.rule].lexeme(), "%v", err)
 	} else if err != nil {
-		p.fail(p.rules["root"].name, "%v", err)
+		p.fail(p.rules["root"].lexeme(), "%v", err)
 	}
 }
 
@@ -89,7 +73,7 @@ func (p *gbnfReader) use(name lexeme) Expr {
 		return p.fail(name, "rule %.40s is not defined", name.text)
 	case !r.started:
 		r.started = true
-		if body := p.body(r); r.self == nil {
+		if body := p.choice(r.Body); r.self == nil {
 			r.expr = Named(name.text, body)
 		} else {
 			r.self.Define(body)
@@ -101,50 +85,16 @@ func (p *gbnfReader) use(name lexeme) Expr {
 	return r.expr
 }
 
-func (p *gbnfReader) body(r *sourceRule) Expr {
-	outer := p.rest
-	p.rest = r.body
-	body := p.choice()
-	if !p.peek().endsRule() {
-		p.unexpected(p.peek())
+func (p *gbnfReader) choice(terms []*termSyntax) Expr {
+	var choices, parts []Expr
+	for _, term := range terms {
+		if term.Bar {
+			choices, parts = append(choices, Seq(parts...)), parts[:0]
+		} else {
+			parts = appendPart(parts, p.term(term))
+		}
 	}
-	p.rest = outer
-	return body
-}
-
-func (p *gbnfReader) peek() lexeme { return p.rest[0] }
-
-// next never moves past the end of the rule.
-func (p *gbnfReader) next() lexeme {
-	l := p.peek()
-	if !l.endsRule() {
-		p.rest = p.rest[1:]
-	}
-	return l
-}
-
-func (p *gbnfReader) eat(text string) bool { return p.peek().text == text && p.next().text == text }
-
-func (p *gbnfReader) expect(text string) {
-	if !p.eat(text) {
-		p.unexpected(p.peek())
-	}
-}
-
-func (p *gbnfReader) choice() Expr {
-	choices := []Expr{p.sequence()}
-	for p.eat("|") {
-		choices = append(choices, p.sequence())
-	}
-	return Alt(choices...)
-}
-
-func (p *gbnfReader) sequence() Expr {
-	var parts []Expr
-	for p.fault == nil && p.peek().startsWith(`"[<!.(@`+nameChars) {
-		parts = appendPart(parts, p.term())
-	}
-	return Seq(parts...)
+	return Alt(append(choices, Seq(parts...))...)
 }
 
 // appendPart turns a chain such as x? x? x?, which is very ambiguous, into a count.
@@ -160,14 +110,14 @@ func appendPart(parts []Expr, part Expr) []Expr {
 	return append(parts, part)
 }
 
-func (p *gbnfReader) term() Expr {
-	start := p.next()
-	e := p.atom(start)
-	for depth := 1; p.peek().startsWith("*+?{"); depth++ {
-		if depth > maxNesting {
-			return p.fail(start, "repeats are nested more than %d deep", maxNesting)
-		}
-		least, most := p.counts(start, p.next().text)
+func (p *gbnfReader) term(term *termSyntax) Expr {
+	start := term.lexeme()
+	if len(term.Repeats) > maxNesting {
+		return p.fail(start, "repeats are nested more than %d deep", maxNesting)
+	}
+	e := p.operand(term)
+	for _, repeat := range term.Repeats {
+		least, most := p.counts(start, repeat)
 		e = Repeat(e, least, most)
 	}
 	if e.n.kind == kindInvalid {
@@ -176,21 +126,21 @@ func (p *gbnfReader) term() Expr {
 	return e
 }
 
-func (p *gbnfReader) atom(l lexeme) Expr {
-	switch l.text[0] {
-	case '"':
+func (p *gbnfReader) operand(term *termSyntax) Expr {
+	switch l := term.lexeme(); {
+	case term.Extension != nil:
+		return p.extension(l, term.Extension)
+	case term.Atom == "":
+		return p.choice(term.Group)
+	case l.startsWith(`"`):
 		return Lit(p.literal(l))
-	case '[':
+	case l.startsWith("["):
 		return p.class(l)
-	case '<', '!':
+	case l.startsWith("<!"):
 		return p.token(l)
-	case '.':
+	case l.startsWith("."):
 		return AnyChar()
-	case '@':
-		return p.extension(l)
-	case '(':
-		defer p.expect(")")
-		return p.choice()
+	default:
+		return p.use(l)
 	}
-	return p.use(l)
 }

@@ -2,13 +2,17 @@ package grammar
 
 import (
 	"fmt"
+	"io"
 	"strings"
 	"unicode/utf8"
+
+	"github.com/alecthomas/participle/v2/lexer"
 )
 
 // Limits on GBNF text. The largest grammars in use have some tens of kilobytes, nested a few dozen deep.
 const (
 	maxSource  = 1 << 20
+	maxLexemes = 1 << 19
 	maxNesting = 500
 )
 
@@ -17,8 +21,6 @@ type lexeme struct {
 	text string
 	at   int // Its offset in the source.
 }
-
-func (l lexeme) endsRule() bool { return l.text == "" || l.text == "\n" }
 
 func (l lexeme) startsWith(chars string) bool {
 	return l.text != "" && strings.IndexByte(chars, l.text[0]) >= 0
@@ -56,37 +58,94 @@ func (s *source) unexpected(l lexeme) Expr {
 	return s.fail(l, "unexpected %.40q", l.text)
 }
 
-// scan returns the lexemes, less spaces, comments and the newlines that end no rule. It refuses
-// deep nesting, before anything recurses.
-func (s *source) scan() []lexeme {
-	var lexemes, opened []lexeme
-	previous := "\n"
-	for at := 0; s.fault == nil; {
-		l := lexeme{s.text[at:][:lexemeLength(s.text[at:])], at}
-		at += len(l.text)
-		switch nested := len(opened) > 0; {
-		case l.startsWith(" \t#"), l.text == "\n" && (nested || previous == "\n" || previous == "::=" || previous == "|"):
-			continue
-		case l.text == "(":
-			if opened = append(opened, l); len(opened) > maxNesting {
-				s.fail(l, "parentheses are nested more than %d deep", maxNesting)
-			}
-		case nested && l.text == ")":
-			opened = opened[:len(opened)-1]
-		case nested && (l.text == "" || l.text == "::="):
-			s.fail(opened[len(opened)-1], "this ( is never closed")
-		case l.text == `"` || l.text == "[" || l.text == "<" || l.text == "{":
-			s.fail(l, "this %s is never closed", l.text)
-		case l.text == "!", l.text == "::=" && len(lexemes) > 1 && !lexemes[len(lexemes)-2].endsRule():
-			s.unexpected(l)
-		case l.text == "_":
-			s.fail(l, "a name may hold only letters, digits and dashes")
-		case l.text == "":
-			return append(lexemes, l)
-		}
-		lexemes, previous = append(lexemes, l), l.text
+// The kinds of lexeme that the syntax names. It matches marks by their text.
+const (
+	markType lexer.TokenType = iota
+	nameType
+	atomType
+	repeatType
+	extensionType
+	labelType
+	newlineType
+)
+
+func (l lexeme) kind() lexer.TokenType {
+	switch {
+	case l.text == "":
+		return lexer.EOF
+	case l.text == "\n":
+		return newlineType
+	case l.startsWith(`"[<!.`):
+		return atomType
+	case l.startsWith("*+?{"):
+		return repeatType
+	case l.startsWith("@"):
+		return extensionType
+	case !l.startsWith(nameChars):
+		return markType
+	case strings.HasSuffix(l.text, ": "):
+		return labelType
 	}
-	return nil
+	return nameType
+}
+
+// gbnfLexer takes the place of participle's lexer of regular expressions. That takes over a second a megabyte.
+type gbnfLexer struct{}
+
+func (gbnfLexer) Symbols() map[string]lexer.TokenType {
+	return map[string]lexer.TokenType{
+		"Name": nameType, "Atom": atomType, "Repeat": repeatType, "Extension": extensionType, "Label": labelType,
+		"Newline": newlineType, "EOF": lexer.EOF,
+	}
+}
+
+func (gbnfLexer) Lex(_ string, r io.Reader) (lexer.Lexer, error) {
+	text, err := io.ReadAll(r)
+	return &scanner{source: source{text: string(text)}, previous: "\n"}, err
+}
+
+// A scanner hands out lexemes, less spaces, comments and the newlines that end no rule. It refuses
+// deep nesting before the parser recurses.
+type scanner struct {
+	source
+	at, count int
+	previous  string
+	opened    []lexeme // Parentheses.
+}
+
+func (s *scanner) Next() (lexer.Token, error) {
+	for {
+		l := lexeme{s.text[s.at:][:lexemeLength(s.text[s.at:])], s.at}
+		s.at += len(l.text)
+		goesOn := len(s.opened) > 0 || s.previous == "\n" || s.previous == "::=" || s.previous == "|"
+		if !l.startsWith(" \t#") && (l.text != "\n" || !goesOn) {
+			s.check(l)
+			s.previous = l.text
+			return lexer.Token{Type: l.kind(), Value: l.text, Pos: lexer.Position{Offset: l.at}}, s.fault
+		}
+	}
+}
+
+func (s *scanner) check(l lexeme) {
+	s.count++
+	switch nested := len(s.opened) > 0; {
+	case s.count > maxLexemes:
+		s.fail(l, "the grammar has more than %d words and marks", maxLexemes)
+	case l.text == "(":
+		if s.opened = append(s.opened, l); len(s.opened) > maxNesting {
+			s.fail(l, "parentheses are nested more than %d deep", maxNesting)
+		}
+	case nested && l.text == ")":
+		s.opened = s.opened[:len(s.opened)-1]
+	case nested && (l.text == "" || l.text == "::="):
+		s.fail(s.opened[len(s.opened)-1], "this ( is never closed")
+	case l.text == `"` || l.text == "[" || l.text == "<" || l.text == "{":
+		s.fail(l, "this %s is never closed", l.text)
+	case l.text == "!":
+		s.unexpected(l)
+	case l.text == "_":
+		s.fail(l, "a name may hold only letters, digits and dashes")
+	}
 }
 
 // lexemeLength returns the length of the lexeme that text starts with. A bracket that is never
@@ -94,7 +153,8 @@ func (s *source) scan() []lexeme {
 func lexemeLength(text string) int {
 	switch start := (lexeme{text: text}); {
 	case start.startsWith(nameChars + "@"):
-		return len(text) - len(strings.TrimLeft(text[1:], nameChars))
+		rest := strings.TrimPrefix(strings.TrimLeft(text[1:], nameChars), ": ") // With it, a name is a label.
+		return len(text) - len(rest)
 	case start.startsWith(`"`):
 		return quotedLength(text, '"')
 	case start.startsWith("["):
