@@ -34,13 +34,9 @@ func startProxy(t *testing.T, one, two string) (p *process, url string) {
 	must(t, err)
 	addresses := strings.NewReplacer("127.0.0.1:8080", "fd@3",
 		"127.0.0.1:8081", strings.TrimPrefix(one, "http://"), "127.0.0.1:8082", strings.TrimPrefix(two, "http://"))
-	p = &process{command: exec.Command("haproxy", "-f", writeFile(t, "haproxy.cfg", addresses.Replace(string(config)))), exited: make(chan struct{})}
-	p.command.Stdout, p.command.Stderr, p.command.ExtraFiles = p, p, []*os.File{socket}
-	must(t, p.command.Start())
-	go func() {
-		defer close(p.exited)
-		_ = p.command.Wait() // It is killed.
-	}()
+	command := exec.Command("haproxy", "-f", writeFile(t, "haproxy.cfg", addresses.Replace(string(config))))
+	command.ExtraFiles = []*os.File{socket}
+	p = spawn(t, command)
 	t.Cleanup(p.kill)
 	return p, "http://" + listener.Addr().String()
 }
