@@ -84,9 +84,9 @@ func accepts(parameter chat.JSON, choices []chat.JSON, value chat.JSON) bool {
 	})
 	same := equal
 	switch {
-	case given != declared && given != answered, given != answered && !itemsFit:
+	case given != declared && given != answered, given == declared && !itemsFit:
 		return false
-	case answered != declared || !itemsFit:
+	case answered != declared:
 	case declared == "object":
 		same = fitsObject
 	case declared == "array" && itemType == "object":

@@ -39,6 +39,7 @@ type toolField struct {
 	Name        string    `json:"name"`
 	Description string    `json:"description"`
 	Parameters  chat.JSON `json:"parameters"`
+	Strict      bool      `json:"strict"` // Allowed, so that a tool can be pasted, but the mode decides.
 	Results     []struct {
 		When   chat.JSON `json:"when"`
 		Result chat.JSON `json:"result"`
