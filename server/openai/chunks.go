@@ -5,13 +5,6 @@ import (
 	"tcserve/server/wire"
 )
 
-type chunk struct {
-	head
-	Object  string        `json:"object"`
-	Choices []chunkChoice `json:"choices"`
-	Usage   *usage        `json:"usage,omitzero"`
-}
-
 type chunkChoice struct {
 	Index        int       `json:"index"`
 	Delta        delta     `json:"delta"`
@@ -78,18 +71,13 @@ func (c *chunker) finish(out *wire.Frames, done chat.Event) {
 		c.sendArguments(out, "{")
 	}
 	out.Data(c.chunk(chunkChoice{FinishReason: new(finishReasons[done.Finish]), Logprobs: c.takeLogprobs()}))
-	if c.includeUsage {
-		last := c.chunk()
-		last.Usage = newUsage(done.Usage)
-		out.Data(last)
-	}
-	out.RawData([]byte("[DONE]"))
+	endStream(out, c.chunk(), c.includeUsage, done.Usage)
 }
 
 func (c *chunker) send(out *wire.Frames, d delta) { out.Data(c.chunk(chunkChoice{Delta: d})) }
 
-func (c *chunker) chunk(choices ...chunkChoice) chunk {
-	return chunk{head: c.head, Object: "chat.completion.chunk", Choices: choices}
+func (c *chunker) chunk(choices ...chunkChoice) envelope[chunkChoice] {
+	return envelope[chunkChoice]{head: c.head, Object: "chat.completion.chunk", Choices: choices}
 }
 
 func (c *chunker) callDelta(piece toolCall) delta {

@@ -19,11 +19,21 @@ func newHead(prefix, model string) head {
 	return head{ID: prefix + rand.Text(), Created: time.Now().Unix(), Model: model}
 }
 
-type completion struct {
+// An envelope is a completion or a chunk, of a chat or a text. Only their choices differ.
+type envelope[Choice any] struct {
 	head
 	Object  string   `json:"object"`
-	Choices []choice `json:"choices"`
-	Usage   *usage   `json:"usage"`
+	Choices []Choice `json:"choices"`
+	Usage   *usage   `json:"usage,omitzero"`
+}
+
+// endStream sends the usage in a chunk without choices, if it is wanted, and then the end mark.
+func endStream[Choice any](out *wire.Frames, empty envelope[Choice], includeUsage bool, u chat.Usage) {
+	if includeUsage {
+		empty.Usage = newUsage(u)
+		out.Data(empty)
+	}
+	out.RawData([]byte("[DONE]"))
 }
 
 type choice struct {
@@ -56,12 +66,12 @@ type function struct {
 
 var finishReasons = map[chat.Finish]string{chat.FinishStop: "stop", chat.FinishCalls: "tool_calls", chat.FinishLength: "length"}
 
-func newCompletion(h head, reply *chat.Reply, withLogprobs bool) completion {
+func newCompletion(h head, reply *chat.Reply, withLogprobs bool) envelope[choice] {
 	only := choice{Message: newMessage(reply), FinishReason: finishReasons[reply.Finish]}
 	if withLogprobs {
 		only.Logprobs = newLogprobs(reply.Logprobs)
 	}
-	return completion{head: h, Object: "chat.completion", Choices: []choice{only}, Usage: newUsage(reply.Usage)}
+	return envelope[choice]{head: h, Object: "chat.completion", Choices: []choice{only}, Usage: newUsage(reply.Usage)}
 }
 
 // newMessage leaves out a call that was cut short, which some clients would patch up and run.

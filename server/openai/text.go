@@ -73,13 +73,6 @@ func readTokens(list wire.Field) []int32 {
 	return tokens
 }
 
-type textCompletion struct {
-	head
-	Object  string       `json:"object"`
-	Choices []textChoice `json:"choices"`
-	Usage   *usage       `json:"usage,omitzero"`
-}
-
 type textChoice struct {
 	Index        int           `json:"index"`
 	Text         string        `json:"text"`
@@ -120,16 +113,13 @@ func (t *textWriter) Event(out *wire.Frames, e chat.Event) {
 		out.Data(t.body(nil, t.choice(e.Text, 0)))
 	case chat.Done:
 		out.Data(t.body(nil, t.choice("", e.Finish)))
-		if t.includeUsage {
-			out.Data(t.body(newUsage(e.Usage)))
-		}
-		out.RawData([]byte("[DONE]"))
+		endStream(out, t.body(nil), t.includeUsage, e.Usage)
 	default:
 	}
 }
 
-func (t *textWriter) body(u *usage, choices ...textChoice) textCompletion {
-	return textCompletion{head: t.head, Object: "text_completion", Choices: choices, Usage: u}
+func (t *textWriter) body(u *usage, choices ...textChoice) envelope[textChoice] {
+	return envelope[textChoice]{head: t.head, Object: "text_completion", Choices: choices, Usage: u}
 }
 
 func (t *textWriter) choice(text string, finish chat.Finish) textChoice {
