@@ -22,15 +22,18 @@ var (
 func AnyChar() Expr { return Expr{anyChar} }
 
 // Class matches one character that lies in some range.
-func Class(ranges ...Range) Expr { return Expr{plain.class(spellable(merged(ranges)), 0)} }
+func Class(ranges ...Range) Expr { return Expr{plain.class(spellable(Merged(ranges)), 0)} }
 
 // NotClass matches one character that lies in no range.
-func NotClass(ranges ...Range) Expr {
-	return Expr{plain.class(spellable(complement(merged(ranges), unicode.MaxRune)), 0)}
+func NotClass(ranges ...Range) Expr { return Expr{plain.class(OtherChars(ranges), 0)} }
+
+// OtherChars returns the characters that lie in no range, as [Merged] ranges with no surrogates.
+func OtherChars(ranges []Range) []Range {
+	return spellable(complement(Merged(ranges), unicode.MaxRune))
 }
 
-// merged returns the same set as sorted ranges that do not touch.
-func merged(ranges []Range) []Range {
+// Merged returns the same set as sorted ranges that do not touch.
+func Merged(ranges []Range) []Range {
 	sorted := slices.Clone(ranges)
 	slices.SortFunc(sorted, func(a, b Range) int { return cmp.Compare(a.Lo, b.Lo) })
 	out := sorted[:0]

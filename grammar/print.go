@@ -260,7 +260,7 @@ func spellClass(ranges []Range) string {
 	if slices.Equal(ranges, scalars) {
 		return "."
 	} else if ranges[len(ranges)-1].Hi == unicode.MaxRune {
-		text, ranges = append(text, '^'), spellable(complement(ranges, unicode.MaxRune))
+		text, ranges = append(text, '^'), OtherChars(ranges)
 	}
 	for _, r := range ranges {
 		text = append(text, spellChar(r.Lo, `[]\^-`)...)

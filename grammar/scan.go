@@ -89,7 +89,7 @@ func (l lexeme) kind() lexer.TokenType {
 	return nameType
 }
 
-// gbnfLexer takes the place of participle's lexer of regular expressions. That takes over a second a megabyte.
+// gbnfLexer gives participle its tokens. Its own lexer would try a dozen regular expressions for each.
 type gbnfLexer struct{}
 
 func (gbnfLexer) Symbols() map[string]lexer.TokenType {

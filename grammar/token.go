@@ -19,7 +19,7 @@ func marker(spelling string, negated bool) *node {
 
 // tokens matches a token whose id is in ids or, if negated, any other.
 func tokens(ids []Range, negated bool) *node {
-	ids = merged(ids)
+	ids = Merged(ids)
 	n := terminal(kindTokens, digestRanges(kindTokens, ids), negated)
 	n.data = ids
 	return n

@@ -5,7 +5,7 @@
 // closing tag out of it. A rule that repeats itself at its start or end becomes a loop. Other
 // recursion is followed 16 levels deep, so the result admits nothing that the grammar
 // does not, but lacks what nests deeper. There is no lexer: a text is admitted if it can be cut
-// into terminals in any way, not only by longest match.
+// into terminals in any way, not only by longest match, and a lookahead sees only its own terminal.
 package lark
 
 import (

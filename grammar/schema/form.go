@@ -130,7 +130,7 @@ func (c *compiler) languages(f *form, texts []*text, concerns TypeSet) []*patter
 	for _, t := range texts {
 		l, err := c.spell(t)
 		if err != nil {
-			f.loosen(origin{f.node.at, "pattern"}, concerns, "it is too intricate, with what stands beside it")
+			f.loosen(origin{f.node.at, "pattern"}, concerns, "with what stands beside it, "+err.Error())
 			l = pattern.Any.Within(t.min, t.max)
 		}
 		if l != nil {

@@ -1,6 +1,7 @@
 package schema
 
 import (
+	"fmt"
 	"math/big"
 	"slices"
 	"strings"
@@ -145,6 +146,14 @@ func (a argument) fits(v chat.JSON) bool {
 		x, ok := numberIn(v)
 		return ok && (a == aNumber || a == aDivisor && x.Sign() > 0 || a == aCount && x.IsInt() && x.Sign() >= 0)
 	}
+}
+
+// complaint says why v does not fit.
+func (a argument) complaint(v chat.JSON) string {
+	if v.Kind() == chat.String {
+		return fmt.Sprintf("it must be %s, not the string %.40q", a, v.Text())
+	}
+	return "it must be " + string(a)
 }
 
 // isIdle reports whether a keyword's value constrains nothing, or is a known way to say nothing:

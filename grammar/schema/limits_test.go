@@ -45,6 +45,7 @@ func TestExplosiveSchemasEndQuickly(t *testing.T) {
 		{"union past its limit", `{"anyOf": [` + numbered(501, `{"type": "object", "required": ["a%i"]}`) + `]}`, `{"a1": 1}`, "loosened"},
 		{"many avoided divisors", `{"allOf": [` + numbered(200, `{"not": {"multipleOf": 1%i}}`) + `]}`, `3`, "loosened"},
 		{"growing multiple", `{"allOf": [` + numbered(1000, `{"multipleOf": `+strings.Repeat("7", 290)+`%i}`) + `]}`, `0`, "loosened"},
+		{"long minimum", `{"pattern": "^a*b*$", "minLength": 100000}`, `1`, "loosened"},
 		{"long pattern", `{"pattern": "` + strings.Repeat("a", 1<<16) + `"}`, ``, "longer than 32768 bytes"},
 		{"hard pattern beside an enum", `{"enum": ["a", "b"], "not": {"pattern": "^((?![ab]*a[ab]{25}$)(?![ab]*b[ab]{25}$)[ab]{90,}|a)$"}}`, `"b"`, "loosened"},
 		{"names that recur", `{"propertyNames": {"$ref": "#"}, "properties": {"a": {}}, "maxLength": 1}`, `{"a": 1}`, "exact"},

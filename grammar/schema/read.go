@@ -118,7 +118,7 @@ func (c *compiler) enforced(p *place) (subschema, []*node) {
 		switch from := (origin{p, k.key}); {
 		case k.name == "format" && !pattern.IsFormat(k.value.Text()):
 		case k.faulty:
-			skipped = append(skipped, c.fault(from, "it must be "+string(k.takes)))
+			skipped = append(skipped, c.fault(from, k.takes.complaint(k.value)))
 		case !c.Strict && !k.structural:
 			skipped = append(skipped, c.loose(from, k.concerns, notStrict))
 			if k.name == "if" || k.takes == aMap { // It may list properties that must not be closed out.

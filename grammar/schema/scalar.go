@@ -1,6 +1,7 @@
 package schema
 
 import (
+	"fmt"
 	"slices"
 	"unicode/utf8"
 
@@ -38,9 +39,18 @@ func (c *compiler) hasWord(s *shape, word string) bool {
 	return slices.Contains(s.words, word) || slices.ContainsFunc(s.texts, func(t *text) bool { return c.textHas(t, word) })
 }
 
+// maxPatternedLength bounds a minLength beside a pattern. To rule out dead ends, the matcher
+// searches for a string of that length.
+const maxPatternedLength = 10_000
+
+var errLongMinimum = fmt.Errorf("it needs more than %d characters", maxPatternedLength)
+
 // spell returns t's strings, or nil if there are none. It adds one condition at a time, so that
 // it stops at the first contradiction or once the budget is spent. Lengths multiply states, and go last.
 func (c *compiler) spell(t *text) (*pattern.Language, error) {
+	if t.min > maxPatternedLength && len(t.match)+len(t.avoid) > 0 {
+		return nil, errLongMinimum
+	}
 	l := pattern.Any
 	for i := range len(t.match) + 2 {
 		switch {

@@ -25,7 +25,7 @@ func TestErrorsSayWhere(t *testing.T) {
 		`{"type": "object", "properties": {"a": {"$ref": "#"}}, "required": ["a"]}`:                                              "each would have to contain another",
 		`{"properties": {"a/b": {"$ref": "#/$defs/gone"}}}`:                                                                      "#/properties/a~1b: $ref: it leads to nothing",
 		`{"anyOf": [{"$ref": "#"}]}`:                      "#/anyOf/0: $ref: it leads back to itself",
-		`{"properties": {"a": {"type": "text"}}}`:         "#/properties/a: type: it must be a type name",
+		`{"properties": {"a": {"type": "text"}}}`:         "#/properties/a: type: it must be a type name or a list of them, not the string \"text\"",
 		`{"properties": {"a": {"minLength": -1}}}`:        "#/properties/a: minLength: it must be a whole number",
 		`{"properties": {"a": {"maximum": 1e999999999}}}`: "#/properties/a: maximum: it must be a number in the range",
 		`{"properties": {"a": {"pattern": "(a"}}}`:        "#/properties/a: pattern: it has an unmatched (",

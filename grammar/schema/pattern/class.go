@@ -1,7 +1,6 @@
 package pattern
 
 import (
-	"cmp"
 	"slices"
 	"sync"
 	"unicode"
@@ -12,7 +11,7 @@ import (
 // A class is a set of characters, as sorted ranges that do not touch. It holds no surrogates.
 type class []grammar.Range
 
-var allChars = class{{Lo: 0, Hi: 0xD7FF}, {Lo: 0xE000, Hi: unicode.MaxRune}}
+var allChars = class{}.invert()
 
 // spans returns the class whose ranges run between successive pairs of characters.
 func spans(ends ...rune) class {
@@ -23,19 +22,7 @@ func spans(ends ...rune) class {
 	return union(c).intersect(allChars)
 }
 
-func union(classes ...class) class {
-	all := slices.Concat(classes...)
-	slices.SortFunc(all, func(a, b grammar.Range) int { return cmp.Compare(a.Lo, b.Lo) })
-	merged := all[:0]
-	for _, r := range all {
-		if last := len(merged) - 1; last >= 0 && r.Lo <= merged[last].Hi+1 {
-			merged[last].Hi = max(merged[last].Hi, r.Hi)
-		} else {
-			merged = append(merged, r)
-		}
-	}
-	return merged
-}
+func union(classes ...class) class { return grammar.Merged(slices.Concat(classes...)) }
 
 func (c class) intersect(d class) class {
 	var both class
@@ -52,15 +39,7 @@ func (c class) intersect(d class) class {
 	return both
 }
 
-func (c class) invert() class {
-	var gaps class
-	next := rune(0)
-	for _, r := range c {
-		gaps = append(gaps, grammar.Range{Lo: next, Hi: r.Lo - 1})
-		next = r.Hi + 1
-	}
-	return append(gaps, grammar.Range{Lo: next, Hi: unicode.MaxRune}).intersect(allChars)
-}
+func (c class) invert() class { return grammar.OtherChars(c) }
 
 func (c class) has(r rune) bool {
 	return slices.ContainsFunc(c, func(s grammar.Range) bool { return s.Lo <= r && r <= s.Hi })
