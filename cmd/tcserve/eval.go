@@ -112,20 +112,11 @@ func (f *evalFlags) experiment(serverFlags []string) (*eval.Experiment, error) {
 		errors.Join(badCases, badVariants, badTargets)
 }
 
-// journal opens --results, or else a file that lasts until the experiment has been reported.
 func (f *evalFlags) journal(experiment *eval.Experiment) (*eval.Journal, error) {
-	if f.results != "" {
-		return eval.OpenJournal(f.results)
+	if f.results == "" {
+		return eval.OpenTemporaryJournal(experiment)
 	}
-	cache, err := os.UserCacheDir()
-	if err != nil {
-		return nil, fmt.Errorf("%w; name a file with --results", err)
-	}
-	dir := filepath.Join(cache, "tcserve-eval")
-	if err := os.MkdirAll(dir, 0o700); err != nil {
-		return nil, err
-	}
-	return eval.OpenJournal(filepath.Join(dir, experiment.ID()+".jsonl"))
+	return eval.OpenJournal(f.results)
 }
 
 func (f *evalFlags) run(ctx context.Context, serverFlags []string, out io.Writer) error {
@@ -146,10 +137,11 @@ func (f *evalFlags) run(ctx context.Context, serverFlags []string, out io.Writer
 	if progress.close(); err != nil {
 		return err
 	}
-	if err := f.write(report.New(experiment.Cases, runs), out); err != nil || f.results != "" {
+	if err := f.write(report.New(experiment.Cases, runs), out); err != nil {
 		return err
 	}
-	return journal.Remove()
+	journal.Reported()
+	return nil
 }
 
 // checkHTML finds a slip in --html before hours are spent, or a file is lost.

@@ -32,9 +32,10 @@ type Experiment struct {
 
 // A Run is one variant on one target.
 type Run struct {
-	URL     string // Empty unless the target names one.
-	Server  trial.Server
-	Variant trial.Variant
+	// URL and Model are as the target has them, but a server that was started has no URL.
+	URL, Model string
+	Server     trial.Server
+	Variant    trial.Variant
 	// Transcripts has one for each case, unless the variant has a [trial.Variant.Refusal].
 	Transcripts []trial.Transcript
 }
@@ -47,8 +48,8 @@ type Progress interface {
 	Advance()
 }
 
-// ID is the same for experiments that consist of the same trials.
-func (e *Experiment) ID() string {
+// id is the same for experiments that consist of the same trials.
+func (e *Experiment) id() string {
 	var parts []any
 	for _, c := range e.Cases {
 		parts = append(parts, c.Question)
@@ -72,8 +73,11 @@ func (e *Experiment) Run(ctx context.Context, journal *Journal, progress Progres
 				return nil, err
 			}
 		}
+		if s.server.Started {
+			target.URL = ""
+		}
 		for _, v := range e.Variants {
-			run := Run{URL: target.URL, Server: s.server, Variant: v}
+			run := Run{URL: target.URL, Model: target.Model, Server: s.server, Variant: v}
 			if v.Refusal(s.server) == "" {
 				for _, c := range e.Cases {
 					run.Transcripts = append(run.Transcripts, journal.transcripts[s.key(c, v)])
@@ -155,7 +159,7 @@ func (s *session) run(ctx context.Context, target connect.Options) error {
 		return err
 	}
 	defer connection.Close()
-	s.server = trial.Server{Model: connection.Model.Name, TCServe: connection.Model.Owner == "tcserve"}
+	s.server = trial.Server{Model: connection.Model.Name, TCServe: connection.Model.Owner == "tcserve", Started: connection.Started}
 	jobs, recalled, todo := s.plan()
 	s.progress.Begin(s.server.Model, recalled, todo)
 	group, ctx := errgroup.WithContext(ctx)

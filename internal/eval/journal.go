@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"path/filepath"
 	"syscall"
 
 	"github.com/go-json-experiment/json"
@@ -42,6 +43,25 @@ func digest(values ...any) string {
 type Journal struct {
 	file        *os.File
 	transcripts map[key]trial.Transcript
+	temporary   bool
+}
+
+// OpenTemporaryJournal opens an experiment's own file in the user's cache. It lasts until
+// [Journal.Reported], so that only a run that was interrupted is resumed.
+func OpenTemporaryJournal(e *Experiment) (*Journal, error) {
+	cache, err := os.UserCacheDir()
+	if err != nil {
+		return nil, fmt.Errorf("%w; name a file with --results", err)
+	}
+	dir := filepath.Join(cache, "tcserve-eval")
+	if err := os.MkdirAll(dir, 0o700); err != nil {
+		return nil, err
+	}
+	j, err := OpenJournal(filepath.Join(dir, e.id()+".jsonl"))
+	if err == nil {
+		j.temporary = true
+	}
+	return j, err
 }
 
 // OpenJournal creates the file if need be, and keeps other runs out of it.
@@ -88,8 +108,13 @@ func (j *Journal) add(r record) error {
 	return err
 }
 
-// Remove deletes the file.
-func (j *Journal) Remove() error { return os.Remove(j.file.Name()) }
+// Reported says that the transcripts have served their purpose.
+func (j *Journal) Reported() { clear(j.transcripts) }
 
-// Close releases the file.
-func (j *Journal) Close() error { return j.file.Close() }
+// Close releases the file, and deletes a temporary one that has nothing to resume.
+func (j *Journal) Close() {
+	if j.temporary && len(j.transcripts) == 0 {
+		_ = os.Remove(j.file.Name()) // At worst the next run recalls it, and says so.
+	}
+	j.file.Close()
+}

@@ -5,15 +5,22 @@ import (
 	"slices"
 	"strings"
 
+	"tcserve/internal/agent/tool"
 	"tcserve/internal/eval"
 	"tcserve/internal/eval/judge"
 	"tcserve/internal/eval/trial"
 )
 
+const maxNoteBytes = 400
+
 // name says what a run is, with no more than it takes to tell it from the others.
 func name(run eval.Run, all []eval.Run) string {
 	v, parts := run.Variant, []string{run.Server.Model}
-	if slices.ContainsFunc(all, func(other eval.Run) bool { return other.Server.Model == run.Server.Model && other.URL != run.URL }) {
+	namesakes := slices.DeleteFunc(slices.Clone(all), func(other eval.Run) bool { return other.Server.Model != run.Server.Model })
+	if slices.ContainsFunc(namesakes, func(other eval.Run) bool { return other.Model != run.Model }) {
+		parts[0] = run.Model
+	}
+	if run.URL != "" && slices.ContainsFunc(namesakes, func(other eval.Run) bool { return other.URL != run.URL }) {
 		parts = append(parts, "at "+run.URL)
 	}
 	switch {
@@ -39,7 +46,7 @@ func name(run eval.Run, all []eval.Run) string {
 // annotate says where the run is not what was asked for, as far as its transcripts show.
 func (r *Run) annotate(all []*Run) {
 	if i := slices.IndexFunc(r.Results, func(result Result) bool { return result.stage == judge.ServerError }); i >= 0 {
-		r.note("the server failed on %d of the cases, first with: %s", r.ServerErrors, r.Results[i].Reason)
+		r.note("the server failed on %d of the cases, first with: %s", r.ServerErrors, tool.Clip(r.Results[i].Reason, maxNoteBytes))
 	}
 	if r.CutReplies > 0 {
 		r.note("%d of the replies hit the token limit, or were stopped for repeating themselves", r.CutReplies)
@@ -77,7 +84,7 @@ func (r *Run) ignore(setting, evidence string) {
 func (r *Run) hasPromptsOf(other *Run) bool {
 	prompted := r.Variant
 	prompted.Format = trial.Prompted
-	return other.Variant == prompted && other.Model == r.Model && other.URL == r.URL && other.Judged() > 0 &&
+	return other.Variant == prompted && other.source.Model == r.source.Model && other.URL == r.URL && other.Judged() > 0 &&
 		slices.EqualFunc(r.source.Transcripts, other.source.Transcripts, func(a, b trial.Transcript) bool {
 			return len(a.Steps) == 0 || len(b.Steps) == 0 || a.Steps[0].PromptTokens == b.Steps[0].PromptTokens
 		})

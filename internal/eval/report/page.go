@@ -55,6 +55,7 @@ type trialView struct {
 	stageView
 	trial.Transcript
 	Run, Reason string
+	Task        bool
 }
 
 func viewOf(stage judge.Stage) stageView { return stageView{outcomes[stage], stage.String()} }
@@ -106,7 +107,7 @@ func (r *Report) failed() (views []caseView) {
 		view := caseView{Case: c}
 		for _, run := range r.Runs {
 			result := run.Results[i]
-			view.Trials = append(view.Trials, trialView{viewOf(result.stage), run.source.Transcripts[i], run.Name, result.Reason})
+			view.Trials = append(view.Trials, trialView{viewOf(result.stage), run.source.Transcripts[i], run.Name, result.Reason, c.Task})
 		}
 		if slices.ContainsFunc(r.Runs, func(run *Run) bool { return run.Results[i].stage != judge.Passed }) {
 			views = append(views, view)

@@ -117,6 +117,17 @@ func TestNamesSayWhatRan(t *testing.T) {
 	}
 }
 
+func TestNamesTellNamesakesApart(t *testing.T) {
+	a := run(trial.Variant{Mode: trial.Default}, true, "e")
+	b := a
+	a.URL, a.Model, b.Model = "http://a.test", "x/m.gguf", "y/m.gguf"
+	r := newReport(t, a, b)
+	const want = "x/m.gguf at http://a.test default; y/m.gguf default; [In each run, the server failed on 1 of the cases, first with: it broke.]"
+	if got := fmt.Sprintf("%s; %s; %s", r.Runs[0].Name, r.Runs[1].Name, r.Notes()); got != want {
+		t.Errorf("got %s, want %s", got, want)
+	}
+}
+
 func TestTextStaysText(t *testing.T) {
 	const hostile = "\"></pre></style><script>alert(1)</script>\x1b[2J\u202e\xff"
 	source := run(trial.Variant{Mode: trial.Default}, true, "")

@@ -3,6 +3,7 @@ package report
 import (
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 	"text/tabwriter"
 
@@ -37,9 +38,14 @@ func oneLine(text string) string { return strings.Join(strings.Fields(printable.
 
 // Notes returns a sentence for each note of a run, and for each run that was skipped.
 func (r *Report) Notes() (notes []string) {
-	for _, run := range r.Runs {
+	for i, run := range r.Runs {
 		for _, note := range run.Notes {
-			notes = append(notes, run.Name+": "+note+".")
+			switch {
+			case len(r.Runs) == 1 || slices.ContainsFunc(r.Runs, func(other *Run) bool { return !slices.Contains(other.Notes, note) }):
+				notes = append(notes, run.Name+": "+note+".")
+			case i == 0:
+				notes = append(notes, "In each run, "+note+".")
+			}
 		}
 	}
 	for _, skipped := range r.Skipped {
