@@ -44,18 +44,19 @@ func (s *source) fail(l lexeme, format string, args ...any) Expr {
 	return Nothing()
 }
 
-func (s *source) unexpected(l lexeme) Expr {
+func (s *source) unexpected(l lexeme) {
 	switch l.text {
 	case "":
-		return s.fail(l, "unexpected end of the grammar")
+		s.fail(l, "unexpected end of the grammar")
 	case "\n":
-		return s.fail(l, "unexpected end of the line")
+		s.fail(l, "unexpected end of the line")
 	case "|":
-		return s.fail(l, `unexpected "|"; to go on with a rule, end the line before with it`)
+		s.fail(l, `unexpected "|"; to go on with a rule, end the line before with it`)
 	case "::=":
-		return s.fail(l, `unexpected "::="; a rule starts on a line of its own, after a rule that is complete`)
+		s.fail(l, `unexpected "::="; a rule starts on a line of its own, after a rule that is complete`)
+	default:
+		s.fail(l, "unexpected %.40q", l.text)
 	}
-	return s.fail(l, "unexpected %.40q", l.text)
 }
 
 // The kinds of lexeme that the syntax names. It matches marks by their text.

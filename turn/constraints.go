@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"time"
 
 	"tcserve/chat"
 	"tcserve/grammar"
@@ -15,9 +14,9 @@ import (
 const (
 	// maxTools is far more than fit a window with their descriptions.
 	maxTools = 4096
-	// maxCompileTime is for all of a request's tools, since each schema has a budget of its own.
-	// Even maxTools ordinary ones take only a second or two.
-	maxCompileTime = 10 * time.Second
+	// maxToolSteps is for all of a request's tools, since each schema has a budget of its own.
+	// A megabyte of ordinary ones takes about two million.
+	maxToolSteps = 16_000_000
 )
 
 // constraints are what a request demands of its reply, compiled.
@@ -39,20 +38,22 @@ func (p *Planner) compileConstraints(ctx context.Context, r *chat.Request, proto
 	if err != nil {
 		return c, err
 	}
-	ctx, cancel := context.WithTimeout(ctx, maxCompileTime)
-	defer cancel()
+	steps := 0
 	for i, tool := range r.Tools {
-		if ctx.Err() != nil {
-			return c, chat.Invalidf("tools", "their schemas are too intricate: the first %d took over %v to compile", i, maxCompileTime)
+		if err := ctx.Err(); err != nil {
+			return c, err
 		}
 		s, err := p.compileTool(tool, protocol, fmt.Sprintf("tools[%d]", i))
 		if err != nil {
 			return c, err
 		}
+		if steps += s.steps; steps > maxToolSteps {
+			return c, chat.Invalidf("tools", "their schemas are too intricate: the first %d take over %d steps to compile", i+1, maxToolSteps)
+		}
 		if callable[tool.Name] {
 			c.tools = append(c.tools, s.tool)
 		}
-		if tool.Strict && len(s.Unenforced()) > 0 {
+		if s.checked {
 			c.checkedTools[tool.Name] = s.Schema
 		}
 	}
@@ -118,13 +119,12 @@ func (p *Planner) compileAnswer(c *constraints, answer chat.Answer) (err error) 
 		}
 	case !answer.Schema.IsZero():
 		s, err := p.compileOnce(schemaKey{text: answer.Schema.String(), strict: answer.Strict}, func() (compiled, error) {
-			s, err := compileAnswerSchema(answer)
-			return compiled{Schema: s}, err
+			return compileAnswerSchema(answer)
 		})
 		if err != nil {
 			return chat.Invalidf("response_format", "%v", err)
 		}
-		if c.answer = s.Value(schema.JSON); answer.Strict && len(s.Unenforced()) > 0 {
+		if c.answer = s.Value(schema.JSON); s.checked {
 			c.checkedAnswer = s.Schema
 		}
 	}

@@ -4,10 +4,9 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
-	"testing/synctest"
-	"time"
 
 	"tcserve/chat"
 	"tcserve/vocab"
@@ -254,19 +253,28 @@ func TestCacheKeepsTheNewestWithinItsSize(t *testing.T) {
 	}
 }
 
-func TestSlowSchemasFillTheCacheSooner(t *testing.T) {
-	p := newPlanner(t, config(plainChat))
-	synctest.Test(t, func(t *testing.T) {
-		for name := range strings.SplitSeq("abcdefgh", "") {
-			_, _ = p.compileOnce(schemaKey{name: name}, func() (compiled, error) {
-				time.Sleep(time.Minute)
-				return compiled{}, nil
-			})
-		}
-		if kept := p.schemas.entries.Len(); kept != 3 {
-			t.Errorf("%d are kept", kept)
-		}
-	})
+func TestCostlySchemasFillTheCacheAndTheRequestSooner(t *testing.T) {
+	p, r := newPlanner(t, config(plainChat)), ask(user("Hi"))
+	for name := range strings.SplitSeq("abcdefgh", "") {
+		_, _ = p.compileOnce(schemaKey{name: name}, func() (compiled, error) { return compiled{steps: 2_000_000}, nil })
+	}
+	if kept := p.schemas.entries.Len(); kept != 2 {
+		t.Errorf("%d are kept", kept)
+	}
+	// Comparing the two lists in pairs would take more than a schema's budget.
+	words := make([]string, 9000)
+	for i := range words {
+		words[i] = strconv.Quote(strconv.Itoa(i))
+	}
+	list := `{"enum": [` + strings.Join(words, ",") + `]}`
+	costly := chat.MustParseJSON(`{"properties": {"a": {"oneOf": [` + list + `, ` + list + `]}}}`)
+	r.Tools = nil
+	for name := range strings.SplitSeq("abcde", "") {
+		r.Tools = append(r.Tools, chat.Tool{Name: name, Parameters: costly, Strict: true, Unlisted: true})
+	}
+	if _, err := p.Prepare(t.Context(), &r); err == nil || !strings.Contains(err.Error(), "over 16000000 steps") {
+		t.Errorf("got %v", err)
+	}
 }
 
 func TestPrepareStopsWhenItsClientLeaves(t *testing.T) {

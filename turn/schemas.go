@@ -1,21 +1,16 @@
 package turn
 
 import (
-	"time"
-
 	"tcserve/chat"
+	"tcserve/grammar"
 	"tcserve/grammar/lark"
 	"tcserve/grammar/schema"
 	"tcserve/parser"
 )
 
-// schemaCacheBytes bounds the JSON text of the schemas kept compiled. Agents send the same tools
-// with every request: usually 20 to 100 KB of them, and a megabyte for 500.
-const schemaCacheBytes = 2 << 20
-
-// A short schema can compile to megabytes, but not quickly. So one that is slow counts in the cache
-// as a byte for each timePerByte, which is three times what an ordinary byte takes.
-const timePerByte = 2 * time.Microsecond
+// schemaCacheBytes bounds the memory of the schemas kept compiled, by an estimate that is about
+// twice the truth. Agents send the same tools with every request, and a megabyte of them counts as 70.
+const schemaCacheBytes = 160 << 20
 
 type schemaKey struct {
 	text   string
@@ -29,7 +24,17 @@ type schemaKey struct {
 
 type compiled struct {
 	*schema.Schema
-	tool *parser.Tool // Nil for an answer's schema.
+	tool    *parser.Tool // Nil for an answer's schema.
+	steps   int          // What compiling took.
+	checked bool         // It is strict and its grammar is not exact, so a value is validated when finished.
+}
+
+// newCompiled builds a validator now if one is needed, so that the decode loop never has to.
+func newCompiled(s *schema.Schema, strict bool) (c compiled, err error) {
+	if c = (compiled{Schema: s, steps: s.Cost()}); strict {
+		c.checked, err = s.NeedsValidation()
+	}
+	return c, err
 }
 
 // compileOnce returns what is kept under key, or else compiles it. Other requests go on meanwhile.
@@ -37,11 +42,9 @@ func (p *Planner) compileOnce(key schemaKey, compile func() (compiled, error)) (
 	if s, found := p.schemas.find(key); found {
 		return s, nil
 	}
-	start := time.Now()
 	s, err := compile()
 	if err == nil {
-		intricacy := min(int(time.Since(start)/timePerByte), schemaCacheBytes/4)
-		p.schemas.keep(key, s, max(intricacy, len(key.text)+len(key.name)+len(key.input.Source)))
+		p.schemas.keep(key, s, len(key.text)+len(key.name)+len(key.input.Source)+s.steps*grammar.StepBytes)
 	}
 	return s, err
 }
@@ -52,16 +55,16 @@ func (p *Planner) compileTool(tool chat.Tool, protocol *parser.Protocol, field s
 		key.input = *tool.Input
 	}
 	return p.compileOnce(key, func() (c compiled, err error) {
-		options := schema.Options{Strict: tool.Strict, Arguments: true}
+		options, inputSteps := schema.Options{Strict: tool.Strict, Arguments: true}, 0
 		if tool.Input != nil {
-			if options.Strings, _, err = lark.Compile(*tool.Input); err != nil {
+			if options.Strings, inputSteps, err = lark.Compile(*tool.Input); err != nil {
 				return c, chat.Invalidf(field+".format", "the grammar of tool %q: %v", tool.Name, err)
 			}
 		}
-		if c.Schema, err = compileSchema(tool.Parameters, options); err != nil {
+		if c, err = compileSchema(tool.Parameters, options); err != nil {
 			return c, chat.Invalidf(field+".function.parameters", "the schema of tool %q: %v", tool.Name, err)
 		}
-		c.tool = protocol.Tool(tool.Name, c.Schema)
+		c.tool, c.steps = protocol.Tool(tool.Name, c.Schema), c.steps+inputSteps
 		return c, nil
 	})
 }
@@ -69,20 +72,26 @@ func (p *Planner) compileTool(tool chat.Tool, protocol *parser.Protocol, field s
 var anyObject = chat.MustParseJSON(`{"type": "object", "additionalProperties": true}`)
 
 // compileSchema fails only on a strict schema. Any other gives way to one that takes any object.
-func compileSchema(doc chat.JSON, o schema.Options) (*schema.Schema, error) {
+func compileSchema(doc chat.JSON, o schema.Options) (compiled, error) {
 	s, err := schema.Compile(doc, o)
 	if err != nil && !o.Strict {
-		return schema.Compile(anyObject, o)
+		s, err = schema.Compile(anyObject, o)
 	}
-	return s, err
+	if err != nil {
+		return compiled{}, err
+	}
+	return newCompiled(s, o.Strict)
 }
 
 // compileAnswerSchema keeps the value constraints of a sound schema even without strict, as other
 // servers do: a program reads the answer, and cannot tell the model to try again as a tool can.
-func compileAnswerSchema(answer chat.Answer) (*schema.Schema, error) {
+func compileAnswerSchema(answer chat.Answer) (compiled, error) {
 	s, err := schema.Compile(answer.Schema, schema.Options{Strict: true})
-	if err != nil && !answer.Strict {
-		return compileSchema(answer.Schema, schema.Options{})
+	switch {
+	case err == nil:
+		return newCompiled(s, answer.Strict)
+	case answer.Strict:
+		return compiled{}, err
 	}
-	return s, err
+	return compileSchema(answer.Schema, schema.Options{})
 }
