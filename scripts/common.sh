@@ -71,5 +71,5 @@ copy_licences() {
     done
     [ ! -d "$target" ] || return 0
   done
-  say "Warning: found no licence in $1. Put one in $target before you pass this build on."
+  say "Warning: found no licence for ${target#*/licenses/}. Add it to share/doc/tcserve/licenses before you pass this build on."
 }
