@@ -93,12 +93,12 @@ func TestRecallsOnlyTheSameTrial(t *testing.T) {
 func TestModesTakeTurnsAndShareRequests(t *testing.T) {
 	r := newRig(t, "all", agenttest.Say("Hello"))
 	runs := r.run(t.Context(), 0, 9, nil)
-	order := ""
+	var order strings.Builder
 	for _, request := range r.server.Requests() {
-		order += fmt.Sprint(strings.Count(request.String(), "strict"), strings.Count(request.String(), "constrained"), ",")
+		fmt.Fprint(&order, strings.Count(request.String(), "strict"), strings.Count(request.String(), "constrained"), ",")
 	}
-	if want := "0 0,1 0,1 0,0 0,0 0,1 0,"; order != want || runs[0].Transcripts != nil || len(runs[1].Transcripts) != 3 {
-		t.Errorf("got the requests %s, want %s; and the runs %+v", order, want, runs)
+	if want := "0 0,1 0,1 0,0 0,0 0,1 0,"; order.String() != want || runs[0].Transcripts != nil || len(runs[1].Transcripts) != 3 {
+		t.Errorf("got the requests %s, want %s; and the runs %+v", &order, want, runs)
 	}
 }
 
@@ -149,12 +149,12 @@ func TestTargets(t *testing.T) {
 		"--url must look like http://127.": {{"a.test"}},
 	} {
 		targets, err := Targets(test[0], test[1], test[2])
-		got := ""
+		var got strings.Builder
 		for _, target := range targets {
-			got += target.URL + "/" + target.Model + "/" + target.Key + ";"
+			fmt.Fprintf(&got, "%s/%s/%s;", target.URL, target.Model, target.Key)
 		}
-		if got != want && !strings.HasPrefix(fmt.Sprint(err), want) {
-			t.Errorf("got %s and %v, want %s", got, err, want)
+		if got.String() != want && !strings.HasPrefix(fmt.Sprint(err), want) {
+			t.Errorf("got %s and %v, want %s", &got, err, want)
 		}
 	}
 }

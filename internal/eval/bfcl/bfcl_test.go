@@ -71,12 +71,12 @@ func TestLoad(t *testing.T) {
 	write("BFCL_v4_parallel.json", fmt.Sprintf(line, "p"))
 	write("possible_answer/BFCL_v4_parallel.json", `{"id": "p", "ground_truth": [{"a.b": {}}, {"a.b": {}}]}`)
 	cases, err := Load(dir)
-	got := ""
+	var got strings.Builder
 	for _, c := range cases {
-		got += fmt.Sprintln(c.ID, c.Category, c.System, c.Prompt, c.Tools[0].Name, len(c.Calls), c.AnyCall)
+		fmt.Fprintln(&got, c.ID, c.Category, c.System, c.Prompt, c.Tools[0].Name, len(c.Calls), c.AnyCall)
 	}
-	if want := "i irrelevance S P a_b 0 false\nr live_relevance S P a_b 0 true\np parallel S P a_b 2 false\n"; got != want || err != nil {
-		t.Errorf("got %s%v, want %s", got, err, want)
+	if want := "i irrelevance S P a_b 0 false\nr live_relevance S P a_b 0 true\np parallel S P a_b 2 false\n"; got.String() != want || err != nil {
+		t.Errorf("got %s%v, want %s", &got, err, want)
 	}
 
 	write("BFCL_v4_parallel.json", fmt.Sprintf(line+line, "p", "q"))

@@ -1,6 +1,7 @@
 package judge_test
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 	"testing"
@@ -61,12 +62,11 @@ func TestBuiltinTasksCanBeDone(t *testing.T) {
 		if len(c.Answer) > 0 && echoed.Stage != judge.Interpretation {
 			t.Errorf("%s, answered with its prompt: got %s (%s)", c.ID, echoed.Stage, echoed.Reason)
 		}
-		answer := worked[c.ID]
+		var results strings.Builder
 		for _, step := range transcript.Steps[:len(said)] {
-			if worked[c.ID] == "" {
-				answer += step.Calls[0].Result
-			}
+			results.WriteString(step.Calls[0].Result)
 		}
+		answer := cmp.Or(worked[c.ID], results.String())
 		if got, _ := hear(t, c, trial.Variant{}, append(said, say(answer))); got.Stage != judge.Passed {
 			t.Errorf("%s: got %s (%s) for %s", c.ID, got.Stage, got.Reason, answer)
 		}

@@ -63,7 +63,9 @@ func (h *hearing) callFaults(step int, recovered bool) (faults []fault, tried []
 		if f := h.callFault(a, aim); f.stage != Passed {
 			faults = append(faults, f)
 		}
-		tried = append(tried, aim)
+		if aim >= 0 {
+			tried = append(tried, aim)
+		}
 	}
 	return faults, tried
 }

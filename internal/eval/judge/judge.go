@@ -14,7 +14,7 @@ import (
 	"tcserve/internal/eval/trial"
 )
 
-// A Stage is where a trial failed. The stage of the arguments has two values.
+// A Stage is where a trial failed. Schema and Values are the two halves of the arguments' stage.
 type Stage int
 
 // The stages in order, between the two outcomes that are not the model's fault.

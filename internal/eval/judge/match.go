@@ -18,23 +18,23 @@ type attempt struct {
 	stands bool
 }
 
+func (a *attempt) identity() string { return a.Name + a.arguments.String() }
+
 func (h *hearing) collect(s schemas) {
-	// redone are calls that succeeded in a step that did not, and so may be made once more.
-	var redone []string
+	// A call that succeeded in a step that did not may be made again, since a model retries whole replies.
+	repeatable := map[string]bool{}
 	for i, step := range h.Steps {
-		var succeeded []string
+		first := len(h.attempts)
 		for _, call := range step.Calls {
 			a := &attempt{Call: call, step: i, stands: call.Outcome == trial.Done}
-			a.arguments, a.flaw = s.inspect(call)
-			if identity := a.Name + a.arguments.String(); !a.stands || !slices.Contains(redone, identity) {
+			if a.arguments, a.flaw = s.inspect(call); !a.stands || !repeatable[a.identity()] {
 				h.attempts = append(h.attempts, a)
-				if a.stands {
-					succeeded = append(succeeded, identity)
-				}
 			}
 		}
 		if step.Slipped() || step.Crash != "" || slices.ContainsFunc(step.Calls, func(c trial.Call) bool { return c.Outcome == trial.Failed }) {
-			redone = append(redone, succeeded...)
+			for _, a := range h.attempts[first:] {
+				repeatable[a.identity()] = repeatable[a.identity()] || a.stands
+			}
 		}
 	}
 	if h.BFCL && !h.guarded { // It takes the calls as written: all of them, or none if one cannot be read.

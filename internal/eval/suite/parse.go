@@ -5,6 +5,7 @@ import (
 	_ "embed"
 	"errors"
 	"fmt"
+	"path/filepath"
 	"slices"
 
 	"github.com/go-json-experiment/json"
@@ -62,7 +63,7 @@ func Parse(name, text string) ([]Case, error) {
 		if l.Prompt == "" {
 			return r.define(l)
 		}
-		l.ID = cmp.Or(l.ID, fmt.Sprintf("%s:%d", name, number))
+		l.ID = cmp.Or(l.ID, fmt.Sprintf("%s:%d", filepath.Base(name), number))
 		if first, ok := r.ids[l.ID]; ok {
 			return fmt.Errorf("line %d has the id %q too", first, l.ID)
 		}
