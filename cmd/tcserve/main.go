@@ -12,12 +12,12 @@ var version = "dev"
 
 func main() {
 	root := newServeCommand()
-	root.AddCommand(newCacheCommand(), newGrammarCommand(), newRenderCommand(), newInspectCommand(), newLaunchCommand())
-	root.AddCommand(newServiceCommand())
-	root.AddCommand(newAgentCommand(), newWorkerCommand())
-	root.AddCommand(newEvalCommand())
-	root.AddCommand(newPullCommand(), newListCommand(), newRemoveCommand())
-	root.AddCommand(newCheckCommand())
+	root.AddCommand(
+		newPullCommand(), newListCommand(), newRemoveCommand(),
+		newServiceCommand(), newCheckCommand(), newCacheCommand(),
+		newAgentCommand(), newWorkerCommand(), newLaunchCommand(), newEvalCommand(),
+		newRenderCommand(), newInspectCommand(), newGrammarCommand(),
+	)
 	root.PersistentPreRunE = applyEnvironment
 	root.SetUsageTemplate(root.UsageTemplate() + environmentHelp)
 	root.SilenceErrors, root.SilenceUsage = true, true

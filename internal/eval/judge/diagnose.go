@@ -120,11 +120,11 @@ func (h *hearing) replyFault(step trial.Step) fault {
 	switch {
 	case leftInText && len(h.Calls) == 0 && !h.AnyCall:
 		return fault{ToolChoice, "it began a call where none was due"}
-	case step.Cut && (len(step.Calls) > 0 || step.Text == "" || leftInText):
+	case step.Cut && (len(step.Calls) > 0 || step.Text == "" || leftInText || step.Unreadable != ""):
 		return fault{Parsing, "the reply hit the token limit"}
 	case leftInText, len(step.Calls) == 0 && h.imitatesCall(step.Text):
 		return fault{Parsing, "the call is in the text, in a form that the server did not read"}
-	case step.Unreadable != "" && !step.Cut:
+	case step.Unreadable != "":
 		return fault{Parsing, step.Unreadable}
 	case step.Crash != "":
 		return fault{Execution, step.Crash}

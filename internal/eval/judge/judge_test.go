@@ -135,6 +135,7 @@ func TestStages(t *testing.T) {
 		{"plan", "chain", plan, replies{say(`{"steps": [{"tool": "find", "arguments": {}}, {"tool": "stock", "later": "count"}]}`), say(`{"sku": 2}`), say("12")}, 3, judge.Passed, ""},
 		{"plan of first calls", "first", plan, replies{say(`{"steps": [{"tool": "note", "arguments": {"n": 2}}, {"tool": "note", "later": "x"}]}`), say(one)}, 2, judge.Passed, ""},
 		{"unreadable plan", "one", plan, replies{say("First I will look.")}, 1, judge.Parsing, "plan"},
+		{"cut plan", "none", plan, replies{cut(say(`{"st`))}, 1, judge.Parsing, "token limit"},
 		{"program", "two", code, replies{python("print(stock(1), stock(sku=2))"), say("49")}, 2, judge.Passed, ""},
 		{"unreadable program", "one", code, replies{python("print(stock(1")}, 1, judge.Parsing, ""},
 		{"program crashes", "two", code, replies{python("print(stock(1) + 1)"), say("No.")}, 2, judge.Execution, "string + int"},
