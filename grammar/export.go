@@ -102,7 +102,12 @@ func (x *exporter) nonEmpty(n *node) *node {
 	case kindRepeat:
 		filled = plain.repeat(x.nonEmpty(n.a), 1, n.max)
 	case kindCall:
-		filled = x.nonEmpty(n.data.(*definition).body)
+		// It stays a rule, since only a rule can break a cycle that passes through it.
+		original := n.data.(*definition)
+		if filled = x.nonEmpty(original.body); filled != nothing {
+			call, some := ruleLike(original.name+"-some", filled)
+			filled, some.body = call, filled
+		}
 	default:
 		filled = Minus(Expr{n}, Empty()).n
 	}

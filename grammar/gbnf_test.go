@@ -47,6 +47,7 @@ var plainCases = []languageCase{
 var extendedCases = []languageCase{
 	{"\uFEFFroot ::= \"a\"", "a", ""},
 	{`root ::= ("a"*)* ("b"?){3}`, ",aabbb", "bbbb"},
+	{`root ::= "a" root* "a" | "b" root "(" | [ab]?`, ",aa,abb(a", "ab,("},
 	{`root ::= <think> !</think>* </think> "a"`, "<think></think>a", "<think>a"},
 	{`root ::= @token("[CALL]") "a"`, "[CALL]a", "a"},
 	{`root ::= @and([a-z]* "x", .{2,3})`, "ax,abx", "x,abcx,ab"},
