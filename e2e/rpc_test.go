@@ -69,6 +69,11 @@ func TestLosingAWorkerMidReplyEndsTheProcess(t *testing.T) {
 	}
 }
 
+func TestWorkerWithNoLayers(t *testing.T) {
+	_, address := startWorker(t)
+	start(t, hybridModel, "--rpc", address, "--n-gpu-layers", "0").checkServing(t)
+}
+
 func TestWorkersOutlastAnUnload(t *testing.T) {
 	_, address := startWorker(t)
 	s := startTwo(t, "--rpc", address)

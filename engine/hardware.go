@@ -25,9 +25,10 @@ type Hardware struct {
 	Spare   int64 // The memory that tcserve may fill, on all devices together.
 
 	gpuLayers int
-	workers   []string
+	remote    bool // Whether there are RPC workers.
 	ram       int64
-	gpu       int64 // What the devices that hold the model have, or 0 when the CPU holds some of it.
+	gpu       int64 // What the devices other than the CPU have together.
+	offloaded bool  // Whether they hold every layer.
 }
 
 // FindHardware connects to the RPC workers, if any, and describes all that a model will be spread
@@ -43,7 +44,7 @@ func FindHardware(gpuLayers int, workers []string) (Hardware, error) {
 		return Hardware{}, err
 	}
 	h, err := describeHardware(devices, gpuLayers, containerMemory())
-	h.workers = workers
+	h.remote = len(workers) > 0
 	return h, err
 }
 
@@ -55,7 +56,7 @@ func describeHardware(devices []llama.Device, gpuLayers int, limit int64) (Hardw
 		return Hardware{}, errors.New("llama.cpp's backends are not where they were when tcserve was built; build or install it again")
 	}
 	cpu := devices[find(llama.CPU)]
-	h := Hardware{gpuLayers: gpuLayers, ram: min(cpu.Memory, limit)}
+	h := Hardware{gpuLayers: gpuLayers, offloaded: gpuLayers < 0, ram: min(cpu.Memory, limit)}
 	h.Spare = min(cpu.Memory-max(cpu.Memory/systemShare, min(systemBytes, cpu.Memory/3)), limit)
 
 	var names []string
@@ -68,16 +69,25 @@ func describeHardware(devices []llama.Device, gpuLayers int, limit int64) (Hardw
 		if d.Kind != llama.IntegratedGPU {
 			h.Spare += d.Memory
 		}
-		if gpuLayers < 0 {
-			h.gpu += d.Memory
-		}
+		h.gpu += d.Memory
 	}
 	h.Backend = cmp.Or(strings.Join(names, ", "), fmt.Sprintf("CPU (%s)", strings.Join(cpu.Features, " ")))
 	return h, nil
 }
 
 // ForModel returns the most that a model's weights and context may take.
-func (h Hardware) ForModel() int64 { return min(h.Spare, cmp.Or(h.gpu, h.Spare)) }
+func (h Hardware) ForModel() int64 {
+	if h.gpu > 0 && h.offloaded {
+		return min(h.Spare, h.gpu)
+	}
+	return h.Spare
+}
+
+// holding returns the hardware as a model with so many layers uses it. People ask for 99 to mean all.
+func (h Hardware) holding(layers int) Hardware {
+	h.offloaded = h.offloaded || h.gpuLayers > layers
+	return h
+}
 
 // containerMemory returns the limit of the control group that the process sees, if there is one.
 func containerMemory() int64 {

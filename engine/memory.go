@@ -98,9 +98,12 @@ func refuseIfTooLarge(o Options, p MemoryPlan) error {
 	if o.Window != 0 || p.Weights+p.Context <= room {
 		return nil
 	}
-	return fmt.Errorf("the model needs at least %s and this machine can give it %s; a file of up to %s would fit, "+
-		"or choose a window with --ctx-size to load this one anyway",
-		size(p.Weights+p.Context), size(room), size(max(room-max(p.Context, room/8), 0)))
+	remedy := "choose a window with --ctx-size to load this one anyway"
+	if p.Total() <= o.Hardware.Spare {
+		remedy = "leave some layers to the CPU with --n-gpu-layers"
+	}
+	return fmt.Errorf("the model needs at least %s and this machine can give it %s; a file of up to %s would fit, or %s",
+		size(p.Weights+p.Context), size(room), size(max(room-max(p.Context, room/8), 0)), remedy)
 }
 
 // advise says what would fit better, or returns "" if the plan leaves nothing to wish for.

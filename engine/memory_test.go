@@ -47,6 +47,7 @@ func TestPlanMemory(t *testing.T) {
 		{"27B on 16 GB", mac(16, 10922), qwen27B, 0, 4096, 256, "a file of up to 9.3 GiB would fit"},
 		{"27B on 16 GB anyway", mac(16, 10922), qwen27B, 4096, 4096, 256, "a smaller model"},
 		{"27B on a 24 GB card", machine(t, 16, llama.Device{Kind: llama.DiscreteGPU, Memory: 24 * gib}), qwen27B, 0, 65536, 512, ""},
+		{"27B on a 12 GB card", machine(t, 32, llama.Device{Kind: llama.DiscreteGPU, Memory: 12 * gib}), qwen27B, 0, 4096, 256, "--n-gpu-layers"},
 		{"27B on two workers", machine(t, 8, worker, worker), qwen27B, 0, 65536, 512, ""},
 		{"a window that was asked for", mac(24, 18186), qwen27B, 131072, 131072, 256, "--ctx-size 24576"},
 		{"more than the model was trained for", machine(t, 24), small, 32768, 8192, 512, ""},
@@ -62,6 +63,15 @@ func TestPlanMemory(t *testing.T) {
 		t.Logf("%s: window %d, batch %d, cache %s, total %s", c.name, plan.Window, plan.Batch, size(plan.Cache), size(plan.Total()))
 		if plan.Window != c.window || plan.Batch != c.batch || plan.Cache < minCacheBytes || !strings.Contains(says, c.says) || (says == "") != (c.says == "") {
 			t.Errorf("%s: got %+v and %q", c.name, plan, says)
+		}
+	}
+}
+
+func TestMoreLayersThanTheModelHasMeansAll(t *testing.T) {
+	devices := []llama.Device{{Kind: llama.CPU, Memory: 24 * gib}, {Kind: llama.IntegratedGPU, Memory: 16 * gib}}
+	for asked, want := range map[int]int64{-1: 16 * gib, 99: 16 * gib, 40: 20 * gib, 0: 20 * gib} {
+		if h, err := describeHardware(devices, asked, math.MaxInt64); err != nil || h.holding(64).ForModel() != want {
+			t.Errorf("%d layers: got %+v, %v", asked, h, err)
 		}
 	}
 }

@@ -140,9 +140,12 @@ func OpenPlanner(o ModelOptions) (*turn.Planner, error) {
 	return m.newPlanner(math.MaxInt32)
 }
 
-// Describe reads what can be known of a model without its weights, and checks its template. The
-// window is the most that a load may choose.
+// Describe reads what can be known of a model without its weights, and checks its size and its
+// template. The window is the most that a load may choose.
 func Describe(o Options) (chat.Model, error) {
+	if err := refuseIfTooLarge(o, MemoryPlan{Weights: o.Bytes}); err != nil {
+		return chat.Model{}, fmt.Errorf("%s: %w", o.Path, err)
+	}
 	m, err := loadModel(o.ModelOptions, llama.ModelOptions{VocabOnly: true})
 	if err != nil {
 		return chat.Model{}, err

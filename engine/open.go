@@ -64,8 +64,8 @@ func (o Options) claim(plan MemoryPlan) error {
 	if err := refuseIfTooLarge(o, plan); err != nil || o.Reserve == nil {
 		return err
 	}
-	if len(o.Hardware.workers) > 0 {
-		return o.Reserve(1) // See watchWorkers.
+	if o.Hardware.remote {
+		return o.Reserve(1) // Two models would share each worker's one connection.
 	}
 	return o.Reserve(plan.share(o.Hardware))
 }
@@ -74,10 +74,7 @@ func (e *Engine) start(o Options) error {
 	if !e.model.llama.Generates() {
 		return errors.New("only models that write one token after another can be served")
 	}
-	stopWatching, err := watchWorkers(o.Hardware.workers)
-	if e.atClose(stopWatching); err != nil {
-		return err
-	}
+	o.Hardware = o.Hardware.holding(e.model.llama.Layers())
 	sizes, err := e.model.measure(o.Attention, o.Threads)
 	if err != nil {
 		return err

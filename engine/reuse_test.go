@@ -206,3 +206,15 @@ func TestALongPrefillDoesNotFreezeAStream(t *testing.T) {
 		t.Errorf("the stream got a token in only %d of the prefill's passes", together)
 	}
 }
+
+func TestStoppingKeepsConversationsThatHaveLeftTheirSlots(t *testing.T) {
+	forEachShape(t, func(t *testing.T, r *rig) {
+		r.dir = t.TempDir()
+		r.start()
+		first, reply := text(0, 300), text(1, 20)
+		r.ask(first, reply)
+		r.ask(text(2, 300), reply)
+		r.start()
+		wantComputed(t, "the first one's next step", r.ask(slices.Concat(first, reply, text(3, 10)), end), 1+10)
+	})
+}

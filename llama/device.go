@@ -74,8 +74,8 @@ func describe(device C.ggml_backend_dev_t) Device {
 	return d
 }
 
-// AddWorker adds the devices of an RPC server to those that models are spread over. It waits for
-// as long as the server is busy with another client. Losing the server later ends the process.
+// AddWorker adds the devices of an RPC server to those that models are spread over, and
+// stays connected to it. It waits for as long as the server is busy with another client.
 func AddWorker(address string) error {
 	if err := initialize(); err != nil {
 		return err

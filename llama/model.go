@@ -74,6 +74,9 @@ func (m *Model) Metadata(key string) string {
 // Size returns the bytes of the weights.
 func (m *Model) Size() int64 { return int64(C.llama_model_size(m.model)) }
 
+// Layers returns the number of layers, without the output layer.
+func (m *Model) Layers() int { return int(C.llama_model_n_layer(m.model)) }
+
 // Width returns the length of the vector that passes between layers.
 func (m *Model) Width() int { return int(C.llama_model_n_embd(m.model)) }
 

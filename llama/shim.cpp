@@ -54,7 +54,8 @@ int32_t tcs_add_worker(const char *address) {
     ggml_backend_reg_t worker = add(address);
     if (!worker) return -1;
     ggml_backend_register(worker);
-    return 0;
+    // llama.cpp stays connected only while something uses the worker, so this backend is never freed.
+    return ggml_backend_dev_init(ggml_backend_reg_dev_get(worker, 0), nullptr) ? 0 : -1;
   });
 }
 

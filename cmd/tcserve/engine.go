@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"net"
 	"os"
+	"slices"
 
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
@@ -61,7 +62,10 @@ func (f *engineFlags) check() error {
 	case len(f.workers) > maxWorkers:
 		return fmt.Errorf("--rpc takes at most %d workers", maxWorkers)
 	}
-	for _, address := range f.workers {
+	for i, address := range f.workers {
+		if slices.Contains(f.workers[:i], address) {
+			return fmt.Errorf("--rpc names %s twice", address)
+		}
 		if _, err := net.ResolveTCPAddr("tcp4", address); err != nil {
 			return fmt.Errorf("--rpc: %w", err)
 		}

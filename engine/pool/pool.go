@@ -18,6 +18,9 @@ import (
 // maxRequests bounds a model's requests that run or wait. Agents send bursts of about 25.
 const maxRequests = 256
 
+// retryPause is how long a failed load is remembered. Each try may push out a model that works.
+const retryPause = 30 * time.Second
+
 var (
 	errStarting = &chat.Error{Kind: chat.Unavailable, Message: "the model is still loading"}
 	errClosed   = &chat.Error{Kind: chat.Unavailable, Message: "the server is shutting down"}
@@ -58,6 +61,7 @@ type Pool struct {
 type member struct {
 	Model
 	stay  *stay      // The one that takes new requests, or nil.
+	held  *stay      // The one whose engine is in memory, or nil. It may be on its way out.
 	known chat.Model // Its listing, as it was last loaded.
 }
 
@@ -113,12 +117,14 @@ func (p *Pool) describe(m *member) chat.Model {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	listing := m.known
-	if s := m.stay; s != nil {
-		if s.engine != nil {
-			listing = s.engine.Models()[0]
-		}
-		listing.Waiting = max(s.users-listing.Running, 0)
+	users := 0
+	if m.held != nil {
+		listing, users = m.held.engine.Models()[0], m.held.users
 	}
+	if m.stay != nil && m.stay != m.held {
+		users += m.stay.users
+	}
+	listing.Waiting = max(users-listing.Running, 0)
 	return listing
 }
 
@@ -130,8 +136,8 @@ func (p *Pool) Health() error {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	for _, m := range p.members {
-		if m.stay != nil && m.stay.engine != nil {
-			if err := m.stay.engine.Health(); err != nil {
+		if m.held != nil {
+			if err := m.held.engine.Health(); err != nil {
 				return err
 			}
 		}

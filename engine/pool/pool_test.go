@@ -120,8 +120,8 @@ func TestLoadWaitsForRunningRequestsButNotLaterOnes(t *testing.T) {
 		endA, endB := r.begin("a"), r.begin("b")
 		r.begin("a")
 		r.expect("+a")
-		if b, _ := r.Find("b"); b.Waiting != 1 {
-			t.Errorf("got %+v", b)
+		if got := r.Models(); !got[0].Loaded || got[0].Waiting != 2 || got[1].Loaded || got[1].Waiting != 1 {
+			t.Errorf("got %+v", got)
 		}
 		endA()
 		time.Sleep(time.Hour)
@@ -166,6 +166,10 @@ func TestFailedLoadIsTriedAgain(t *testing.T) {
 			t.Errorf("got %v", err)
 		}
 		r.broken = nil
+		if r.Start(r.t.Context()) == nil {
+			t.Error("it was tried again at once")
+		}
+		time.Sleep(retryPause)
 		if err := errors.Join(r.Start(r.t.Context()), r.Health()); err != nil {
 			t.Error(err)
 		}

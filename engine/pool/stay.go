@@ -3,6 +3,7 @@ package pool
 import (
 	"cmp"
 	"context"
+	"errors"
 	"log/slog"
 	"runtime/debug"
 	"slices"
@@ -17,6 +18,7 @@ type stay struct {
 	ready  chan struct{} // Closed once engine or err is set.
 	engine Engine        // Nil again once it is unloaded.
 	err    error
+	failed time.Time
 	share  float64
 
 	users   int
@@ -54,7 +56,7 @@ func (p *Pool) acquire(ctx context.Context, name string) (engine Engine, release
 func (p *Pool) enter(m *member) (*stay, error) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if m.stay == nil {
+	if m.stay == nil || m.stay.err != nil && time.Since(m.stay.failed) >= retryPause {
 		m.stay = &stay{member: m, ready: make(chan struct{}), vacated: make(chan struct{}, 1)}
 		go p.load(m.stay)
 	}
@@ -109,11 +111,13 @@ func (p *Pool) load(s *stay) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if s.err = err; err != nil {
-		s.member.stay = nil // The next request tries again.
+		if s.failed = time.Now(); p.started.Load() && !errors.Is(err, errClosed) {
+			slog.Error("a model could not be loaded", "model", s.member.Listing.Name, "error", err)
+		}
 		return
 	}
 	s.engine, p.loaded = engine, append(p.loaded, s)
-	s.member.known = engine.Models()[0]
+	s.member.held, s.member.known = s, engine.Models()[0]
 	s.member.known.Loaded = false
 }
 
@@ -181,7 +185,7 @@ func (p *Pool) unload(s *stay, reason string) {
 	p.loaded = slices.DeleteFunc(p.loaded, func(other *stay) bool { return other == s })
 	s.engine.Close()
 	p.mu.Lock()
-	s.engine = nil
+	s.engine, s.member.held = nil, nil
 	p.mu.Unlock()
 	debug.FreeOSMemory() // The prompt cache is on the Go heap.
 	slog.Info("unloaded", "model", s.member.Listing.Name, "reason", reason)

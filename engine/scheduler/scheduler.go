@@ -28,6 +28,9 @@ const (
 	SpareCells = cache.SegmentTokens + maxGrowth + draft.MaxTokens + 1
 	maxGrowth  = 192
 
+	// maxRecent bounds the conversations that closing writes to disk, at up to 150 MiB of snapshot each.
+	maxRecent = 8
+
 	reopenPause = time.Second
 )
 
@@ -67,6 +70,7 @@ type Scheduler struct {
 	residents   []*sequence // The sequences in slots, oldest first.
 	waiting     []*sequence
 	anticipated []*anticipation
+	recent      []*sequence // The last finished job of each recent conversation.
 	lastBusy    time.Time
 }
 
@@ -151,6 +155,9 @@ func (s *Scheduler) loop() {
 	for _, q := range slices.Clone(s.residents) {
 		s.checkpoint(q, cache.Final)
 	}
+	for _, q := range s.recent {
+		s.cache.Raise(q.tokens, cache.Final)
+	}
 	s.failAll(ErrClosed)
 	s.memory.Close()
 }
@@ -222,6 +229,7 @@ func (s *Scheduler) dropCancelled() {
 func (s *Scheduler) finish(q *sequence, err error) {
 	q.result <- err
 	q.finished, q.writer, s.lastBusy = true, nil, time.Now()
+	q.ctx, q.drafter = nil, draft.Drafter{} // The sequence outlives its request.
 	for _, w := range s.waiting {
 		w.parked = false
 	}
@@ -230,9 +238,17 @@ func (s *Scheduler) finish(q *sequence, err error) {
 	} else if q.computed-q.cached >= minEndGain {
 		s.checkpoint(q, cache.Passing)
 	}
-	if q.idle != nil && err == nil {
+	if q.idle == nil {
+		s.remember(q)
+	} else if err == nil {
 		s.completeIdleWork(q)
 	}
+}
+
+// remember notes a conversation to keep on disk at the end, in place of its earlier turn.
+func (s *Scheduler) remember(q *sequence) {
+	s.recent = slices.DeleteFunc(s.recent, func(r *sequence) bool { return cache.CommonPrefix(r.tokens, q.tokens) >= r.prompt })
+	s.recent = append(slices.Delete(s.recent, 0, max(len(s.recent)+1-maxRecent, 0)), q)
 }
 
 func (s *Scheduler) failAll(err error) {
