@@ -76,7 +76,7 @@ func TestEvalComparesModes(t *testing.T) {
 }
 
 func TestEvalStartsAServerUnlessItHasTheResults(t *testing.T) {
-	flags := []string{"--url", "http://" + unusedAddress(t), "--model", testmodel.Path(t, hybridModel), "--limit", "2", "--max-tokens", "4",
+	flags := []string{"--model", testmodel.Path(t, hybridModel), "--limit", "2", "--max-tokens", "4",
 		"--results", filepath.Join(t.TempDir(), "results.jsonl"), "--", "--threads", "1", "--cache-disk", "0"}
 	first, log, err := evaluate(t, flags...)
 	if err != nil || !strings.Contains(first, " default  0/2 ") {
@@ -94,6 +94,8 @@ func TestEvalRefusesBeforeItConnects(t *testing.T) {
 		"--html would overwrite": {"--suite", good, "--html", good},
 		"other than results":     {"--results", good},
 		"--mode takes":           {"--mode", "loose"},
+		"not a plain file":       {"--results", os.DevNull},
+		"no server answers":      {"--model", good},
 	} {
 		if _, log, err := evaluate(t, append(flags, "--url", "http://"+unusedAddress(t))...); err == nil || !strings.Contains(log, want) {
 			t.Errorf("%v: got %v and %s, want %s", flags, err, log, want)

@@ -172,6 +172,7 @@ func TestBadStartGetsOneLine(t *testing.T) {
 		want  string
 	}{
 		{"no model", nil, "--model"},
+		{"flags at odds", []string{"--model", model, "--cache-type-v", "q8_0", "--flash-attn", "off"}, "needs flash attention"},
 		{"one name twice", []string{"--model", model, "--model", model}, "two models.*--alias"},
 		{"broken second model", append([]string{"--model", model}, file(content[:1000])...), "m.gguf.*(cut|incomplete)"},
 		{"missing", []string{"--model", filepath.Join(t.TempDir(), "m.gguf")}, "m.gguf.*no such file"},

@@ -44,7 +44,7 @@ func (m *Model) NewContext(o ContextOptions) (*Context, error) {
 	log := markLog()
 	ctx := C.tcs_new_context(m.model, params)
 	if ctx == nil {
-		return nil, log.failure(fmt.Sprintf("llama.cpp cannot make a context of %d tokens", o.Cells))
+		return nil, log.failure("llama.cpp cannot make a context")
 	}
 	memory := C.llama_get_memory(ctx)
 	if memory == nil {

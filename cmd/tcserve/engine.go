@@ -2,10 +2,12 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"net"
 	"os"
 	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
@@ -59,6 +61,8 @@ func (f *engineFlags) check() error {
 		return fmt.Errorf("--parallel must be from 1 to %d", maxSlots)
 	case f.threads > maxThreads:
 		return fmt.Errorf("--threads must be at most %d", maxThreads)
+	case f.attention.Flash == "off" && strings.Contains(f.attention.ValueType, "q"):
+		return errors.New("a quantized --cache-type-v needs flash attention")
 	case len(f.workers) > maxWorkers:
 		return fmt.Errorf("--rpc takes at most %d workers", maxWorkers)
 	}

@@ -90,12 +90,15 @@ func (f *evalFlags) register(command *cobra.Command) {
 	flags.StringVar(&f.results, "results", "", "keep the transcripts in this `file`, and run only what it lacks")
 	flags.StringVar(&f.html, "html", "", "write a report with each failure's transcript to this `file`")
 	flags.BoolVar(&f.json, "json", false, "print JSON in place of the table")
+	_ = command.RegisterFlagCompletionFunc("model", completeModels) // The flag exists.
 }
 
 func (f *evalFlags) experiment(serverFlags []string) (*eval.Experiment, error) {
 	switch {
 	case f.limit < 0 || !(f.settings.Temperature >= 0 && f.settings.Temperature <= 2):
 		return nil, errors.New("--limit cannot be negative, and --temperature must be from 0 to 2")
+	case len(f.urls) > 0 && len(serverFlags) > 0:
+		return nil, errors.New("the flags after -- are for a server that eval starts, which it does not with --url")
 	case f.jobs < 1 || f.settings.MaxTokens < 1 || f.settings.Timeout <= 0:
 		return nil, errors.New("--jobs, --max-tokens and --timeout must be positive")
 	}
@@ -153,6 +156,9 @@ func (f *evalFlags) checkHTML() error {
 		return fmt.Errorf("--html: %w", err)
 	}
 	page, _ := os.Stat(f.html) // It need not exist.
+	if page != nil && page.IsDir() {
+		return fmt.Errorf("--html: %s is a folder", f.html)
+	}
 	for _, input := range append([]string{f.results}, f.suites...) {
 		if info, err := os.Stat(input); err == nil && os.SameFile(page, info) {
 			return fmt.Errorf("--html would overwrite %s", input)

@@ -7,6 +7,7 @@ package eval
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"sync"
@@ -154,7 +155,11 @@ func (s *session) plan() (jobs []job, recalled, todo int) {
 }
 
 func (s *session) run(ctx context.Context, target connect.Options) error {
-	connection, err := connect.Open(ctx, target)
+	open := connect.Open
+	if target.URL != "" { // Or a server that is down would get the scores of one that was started in its place.
+		open = connect.Attach
+	}
+	connection, err := open(ctx, target)
 	if err != nil {
 		return err
 	}
@@ -178,7 +183,7 @@ func (s *session) work(ctx context.Context, client *llm.Client, j job) error {
 			return context.Cause(ctx)
 		}
 		if transcript.ServerError != "" {
-			if _, err := connect.Models(ctx, client); err != nil {
+			if _, err := connect.Models(ctx, client); err != nil && !errors.Is(err, llm.ErrNotFound) {
 				return fmt.Errorf("the server has gone: %w", err)
 			}
 		}

@@ -79,6 +79,9 @@ func OpenJournal(path string) (*Journal, error) {
 }
 
 func (j *Journal) load() error {
+	if info, err := j.file.Stat(); err != nil || !info.Mode().IsRegular() {
+		return fmt.Errorf("%s is not a plain file, which results have to be read back from", j.file.Name())
+	}
 	if err := syscall.Flock(int(j.file.Fd()), syscall.LOCK_EX|syscall.LOCK_NB); err != nil {
 		return fmt.Errorf("another run is using %s: %w", j.file.Name(), err)
 	}

@@ -13,7 +13,10 @@ const (
 )
 
 // defaultQuants are tried in order when none is named: four bits as in Ollama, and else the nearest above.
-var defaultQuants = []string{"Q4_K_M", "Q4_K_XL", "Q4_K_S", "Q4_K", "IQ4_XS", "IQ4_NL", "Q4_0", "MXFP4", "MXFP4_MOE", "Q5_K_M", "Q6_K", "Q8_0"}
+var defaultQuants = []string{
+	"Q4_K_M", "Q4_K_XL", "Q4_K_S", "Q4_K", "IQ4_XS", "IQ4_NL", "Q4_0", "MXFP4", "MXFP4_MOE",
+	"Q4_1", "Q5_K_M", "Q5_K_XL", "Q5_K_S", "Q5_K", "Q5_0", "Q5_1", "Q6_K", "Q6_K_XL", "Q8_0", "Q8_K_XL",
+}
 
 // matching returns the models of one repository that a selector fits best. That is a file's name, a
 // quant, or nothing for the default.

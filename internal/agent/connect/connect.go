@@ -59,27 +59,35 @@ func ParseURL(address string) (*url.URL, error) {
 }
 
 // Open uses the server at the URL if it has the model. It starts one with that model if none answers, or
-// if the one at the default URL has others.
+// if the one at the default URL has others. With server flags and no URL, it always starts one.
 func Open(ctx context.Context, o Options) (*Connection, error) {
+	if o.URL == "" && o.Model != "" && len(o.ServerFlags) > 0 {
+		return resolveAndStart(ctx, o)
+	}
 	c, err := Attach(ctx, o)
 	absent := errors.Is(err, llm.ErrUnreachable)
 	switch {
+	case err == nil && len(o.ServerFlags) > 0:
+		return nil, errors.New("a server is running already, so the flags after -- would have no effect")
 	case absent && o.Model == "":
 		return nil, fmt.Errorf("%w; start one, or name a model with --model", err)
 	case err == nil || ctx.Err() != nil || o.Model == "" || o.URL != "" && !absent:
 		return c, err
 	}
-	var failure error
-	if o.Resolve != nil {
-		_, failure = o.Resolve(ctx, o.Model)
-	}
-	if failure == nil {
-		c, failure = start(ctx, o)
-	}
+	c, failure := resolveAndStart(ctx, o)
 	if failure != nil && !absent {
 		failure = fmt.Errorf("%w. As for starting another: %w", err, failure)
 	}
 	return c, failure
+}
+
+func resolveAndStart(ctx context.Context, o Options) (*Connection, error) {
+	if o.Resolve != nil {
+		if _, err := o.Resolve(ctx, o.Model); err != nil {
+			return nil, err
+		}
+	}
+	return start(ctx, o)
 }
 
 // Attach uses the server at the URL, and never starts one.
@@ -93,6 +101,9 @@ func Attach(ctx context.Context, o Options) (*Connection, error) {
 	for deadline := time.Now().Add(loadTimeout); errors.Is(err, llm.ErrNotReady) && time.Now().Before(deadline); {
 		time.Sleep(retryInterval)
 		listed, err = Models(ctx, client)
+	}
+	if errors.Is(err, llm.ErrNotFound) && o.URL != "" && o.Model != "" {
+		listed, err = []llm.Model{{Name: o.Model}}, nil // Not every server has a list.
 	}
 	if err != nil {
 		return nil, err
@@ -148,9 +159,9 @@ func (o Options) choose(listed []llm.Model) (llm.Model, error) {
 	return llm.Find(listed, o.Model)
 }
 
-// names yields what tcserve may call the model. Only the last need a look at the disk.
+// names yields what a server may call the model. Only the last need a look at the disk.
 func (o Options) names(yield func(string) bool) {
-	if !yield(o.Model) || !yield(o.Alias) || !yield(strings.TrimSuffix(filepath.Base(o.Model), ".gguf")) {
+	if !yield(o.Model) || !yield(o.Model+":latest") || !yield(o.Alias) || !yield(strings.TrimSuffix(filepath.Base(o.Model), ".gguf")) {
 		return
 	}
 	for _, m := range models.Local() {

@@ -85,3 +85,18 @@ func TestWaitsForLoadingAndSendsOnlyItsOwnKey(t *testing.T) {
 		t.Errorf("got %+v, %v", c, err)
 	}
 }
+
+func TestAServerNeedsNoListIfItsModelIsNamed(t *testing.T) {
+	web := httptest.NewServer(http.NotFoundHandler())
+	defer web.Close()
+	if c, err := Attach(t.Context(), Options{URL: web.URL, Model: "m"}); err != nil || c.Model.Name != "m" {
+		t.Errorf("got %+v, %v", c, err)
+	}
+}
+
+func TestServerFlagsAreNotDropped(t *testing.T) {
+	_, err := Open(t.Context(), Options{URL: agenttest.NewServer(t).URL, ServerFlags: []string{"--ctx-size", "999"}})
+	if err == nil || !strings.Contains(err.Error(), "no effect") {
+		t.Errorf("got %v", err)
+	}
+}

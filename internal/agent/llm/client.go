@@ -5,25 +5,14 @@ package llm
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"maps"
-	"net/http"
-	"net/url"
-	"regexp"
 	"strings"
 
 	"github.com/openai/openai-go/v3"
 	"github.com/openai/openai-go/v3/option"
 
 	"tcserve/chat"
-)
-
-// Failures that a caller can do something about.
-var (
-	ErrUnreachable = errors.New("no server answers")
-	ErrNotReady    = errors.New("the server is not ready")
-	ErrTooLong     = errors.New("the conversation does not fit the model's window")
 )
 
 // A Client talks to one server. It is safe for concurrent use.
@@ -36,7 +25,7 @@ type Client struct {
 
 // New returns a client for a URL that usually ends in /v1. The key may be empty.
 func New(baseURL, key string) *Client {
-	options := []option.RequestOption{option.WithBaseURL(baseURL), option.WithMaxRetries(0)}
+	options := []option.RequestOption{option.WithBaseURL(baseURL), option.WithMaxRetries(0), option.WithMiddleware(keepRefusals)}
 	if key != "" {
 		options = append(options, option.WithAPIKey(key))
 	}
@@ -117,28 +106,4 @@ func Names(models []Model) string {
 		names[i] = model.Name
 	}
 	return strings.Join(names, ", ")
-}
-
-// explain replaces the SDK's dump of a failed exchange with its cause.
-func (c *Client) explain(ctx context.Context, err error) error {
-	if ctx.Err() != nil {
-		return context.Cause(ctx)
-	}
-	if failure, ok := errors.AsType[*url.Error](err); ok {
-		return fmt.Errorf("%w at %s: %w", ErrUnreachable, c.url, failure.Err)
-	}
-	refusal, ok := errors.AsType[*openai.Error](err)
-	if !ok {
-		return fmt.Errorf("the server at %s failed: %w", c.url, err)
-	}
-	overflow := regexp.MustCompile(`(?i)context[ _](length|size|window)|prompt is too long`)
-	switch {
-	case refusal.StatusCode == http.StatusServiceUnavailable:
-		return fmt.Errorf("%w: %s", ErrNotReady, refusal.Message)
-	case refusal.StatusCode == http.StatusUnauthorized:
-		return fmt.Errorf("the server at %s wants the right --api-key", c.url)
-	case overflow.MatchString(refusal.Code + " " + refusal.Message):
-		return fmt.Errorf("%w: %s", ErrTooLong, refusal.Message)
-	}
-	return fmt.Errorf("the server at %s answered %d %s: %s", c.url, refusal.StatusCode, http.StatusText(refusal.StatusCode), refusal.Message)
 }

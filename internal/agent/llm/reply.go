@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"strings"
 
 	"github.com/openai/openai-go/v3"
@@ -44,6 +45,10 @@ func (c *Client) Complete(ctx context.Context, r Request, onDelta func(Delta)) (
 	switch {
 	case stream.Err() != nil || ctx.Err() != nil:
 		return a.reply(), c.explain(ctx, stream.Err())
+	case a.finish == "error" || a.finish == "abort":
+		return a.reply(), fmt.Errorf("the server ended the reply with %q", a.finish)
+	case a.finish == "" && a.size == 0:
+		return a.reply(), errors.New("the server did not stream a reply")
 	case a.finish == "":
 		return a.reply(), errors.New("the server stopped in the middle of a reply")
 	}

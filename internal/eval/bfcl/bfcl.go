@@ -51,8 +51,9 @@ func Load(path string) ([]suite.Case, error) {
 	}
 	var cases []suite.Case
 	for _, entry := range entries {
-		if category := categoryOf(entry.Name()); supported.MatchString(category) {
-			more, err := loadCategory(filepath.Join(path, entry.Name()), category)
+		file := filepath.Join(path, entry.Name())
+		if category := categoryOf(file); supported.MatchString(category) && file == plainOrGzipped(file) {
+			more, err := loadCategory(file, category)
 			if err != nil {
 				return nil, err
 			}
@@ -63,6 +64,17 @@ func Load(path string) ([]suite.Case, error) {
 		return nil, fmt.Errorf("%s has none of BFCL's files, such as BFCL_v4_simple_python.json", path)
 	}
 	return cases, nil
+}
+
+// plainOrGzipped returns the one of a file's two forms to read.
+func plainOrGzipped(path string) string {
+	plain := strings.TrimSuffix(path, ".gz")
+	for _, form := range []string{plain, plain + ".gz"} {
+		if _, err := os.Stat(form); err == nil {
+			return form
+		}
+	}
+	return path
 }
 
 type question struct {
@@ -90,7 +102,7 @@ func loadCategory(path, category string) (cases []suite.Case, err error) {
 	answered := !strings.HasSuffix(category, "relevance")
 	answers := map[string][]chat.JSON{}
 	if answered {
-		if err := eachLine(filepath.Join(filepath.Dir(path), "possible_answer", filepath.Base(path)), func(_ int, a answer) error {
+		if err := eachLine(plainOrGzipped(filepath.Join(filepath.Dir(path), "possible_answer", filepath.Base(path))), func(_ int, a answer) error {
 			answers[a.ID] = a.Calls
 			return nil
 		}); err != nil {

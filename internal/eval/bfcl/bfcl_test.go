@@ -66,6 +66,7 @@ func TestLoad(t *testing.T) {
 		}
 	}
 	write("BFCL_v4_irrelevance.json", fmt.Sprintf(line, "i"))
+	write("BFCL_v4_irrelevance.json.gz", "left by gunzip -k")
 	write("BFCL_v4_live_relevance.json", fmt.Sprintf(line, "r"))
 	write("BFCL_v4_multi_turn_base.json", "not read")
 	write("BFCL_v4_parallel.json", fmt.Sprintf(line, "p"))

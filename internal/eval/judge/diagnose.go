@@ -117,10 +117,11 @@ func (h *hearing) callFault(a *attempt, aim int) fault {
 // replyFault is for what went wrong outside any one call.
 func (h *hearing) replyFault(step trial.Step) fault {
 	leftInText := holdsCall(step.Text) && (!h.guarded || len(step.Calls) == 0)
+	unanswered := step.Text == "" || strings.HasPrefix(strings.TrimSpace(step.Text), "<think>") && !inlineThought.MatchString(step.Text)
 	switch {
 	case leftInText && len(h.Calls) == 0 && !h.AnyCall:
 		return fault{ToolChoice, "it began a call where none was due"}
-	case step.Cut && (len(step.Calls) > 0 || step.Text == "" || leftInText || step.Unreadable != ""):
+	case step.Cut && (len(step.Calls) > 0 || unanswered || leftInText || step.Unreadable != ""):
 		return fault{Parsing, "the reply hit the token limit"}
 	case leftInText, len(step.Calls) == 0 && h.imitatesCall(step.Text):
 		return fault{Parsing, "the call is in the text, in a form that the server did not read"}

@@ -114,6 +114,7 @@ func TestStages(t *testing.T) {
 		{"bare JSON", "one", plain, replies{say(`{"name": "stock", "parameters": {"sku": 1}}`)}, 1, judge.Parsing, "in the text"},
 		{"broken arguments", "one", plain, replies{call("stock", `{"sku": 1`)}, 1, judge.Parsing, "not a JSON object"},
 		{"cut call", "one", plain, replies{cut(call("stock", `{"sk`))}, 1, judge.Parsing, "token limit"},
+		{"cut thought in the text", "one", plain, replies{cut(say("<think>Hm"))}, 1, judge.Parsing, "token limit"},
 		{"cut thought", "one", plain, replies{cut(agenttest.Reply{Thought: "Hm"})}, 1, judge.Parsing, "token limit"},
 
 		{"gives up on an error", "flaky", plain, replies{call("stock", `{"sku": 3}`), say("It is busy.")}, 2, judge.Execution, "stock: busy"},

@@ -16,8 +16,8 @@ func (r *Report) WriteTable(out io.Writer) error {
 	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
 	fmt.Fprintln(table, "RUN\tPASSED\t95% INTERVAL\tAGAINST THE FIRST\tINVALID CALLS\tTOKENS\tSECONDS")
 	for _, run := range r.Runs {
-		fmt.Fprintf(table, "%s\t%d/%d\t%s\t%s\t%d\t%.0f\t%.1f\n",
-			oneLine(run.Name), run.Passed, run.Judged(), run.Rate(), run.Paired, run.Invalid.Total(), run.Tokens, run.Seconds)
+		fmt.Fprintf(table, "%s\t%d/%d\t%s\t%s\t%d\t%s\t%.1f\n",
+			oneLine(run.Name), run.Passed, run.Judged(), run.Rate(), run.Paired, run.Invalid.Total(), run.TokenCount(), run.Seconds)
 	}
 	fmt.Fprintln(table, "\nFAILURES\tTOOL CHOICE\tARG SCHEMA\tARG VALUES\tPARSING\tEXECUTION\tINTERPRETATION\tSERVER ERROR")
 	for _, run := range r.Runs {
@@ -60,6 +60,14 @@ func (r *Run) Rate() string {
 		return "-"
 	}
 	return fmt.Sprintf("%.0f%% (%.0f-%.0f)", 100*r.Accuracy, 100*r.Interval[0], 100*r.Interval[1])
+}
+
+// TokenCount is the mean of the tokens written, if the server counts them.
+func (r *Run) TokenCount() string {
+	if r.Tokens == 0 {
+		return "-"
+	}
+	return fmt.Sprintf("%.0f", r.Tokens)
 }
 
 func (p *Paired) String() string {
