@@ -91,6 +91,8 @@ func (r *rig) use(names ...string) {
 func (r *rig) expect(history string) {
 	r.t.Helper()
 	synctest.Wait()
+	r.mu.Lock()
+	defer r.mu.Unlock()
 	if got := strings.Join(r.history, " "); got != history {
 		r.t.Errorf("got %q, want %q", got, history)
 	}
