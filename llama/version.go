@@ -29,7 +29,8 @@ func checkLibraries() error {
 		{"llama.cpp", C.TCSERVE_LLAMA_VERSION, C.GoString(C.llama_version())},
 		{"ggml", C.TCSERVE_GGML_VERSION, C.GoString(C.ggml_version())},
 	} {
-		if release, _, _ := strings.Cut(library.found, "-"); release != library.built {
+		// The build reads the version from a file's name, which need not have one.
+		if release, _, _ := strings.Cut(library.found, "-"); library.built != "" && release != library.built {
 			return fmt.Errorf("tcserve was built with %s %s, but %s is installed now; %s", library.name, library.built, library.found, rebuild)
 		}
 	}
