@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"tcserve/engine/draft"
 )
 
 // prose returns text of about 12 tokens a line that differs from its first word on.
@@ -53,11 +55,12 @@ func toolResult(text string) raw {
 	return raw(`{"role":"tool","tool_call_id":"1","content":` + quote(text) + `}`)
 }
 
-// step sends messages, and checks that nothing was computed again but the last reply's final token.
+// step sends messages, and checks that nothing was computed again but the last reply's final token,
+// and its last batch if that ended in a wrong draft. Whether there are drafts depends on the machine's speed.
 func (c *conversation) step(t *testing.T, says string, messages ...raw) {
 	t.Helper()
 	before := c.last
-	if got, want := c.send(t, says, messages...).Cached, before.Prompt+before.Completion-1; got != want {
+	if got, want := c.send(t, says, messages...).Cached, before.Prompt+before.Completion-1; got > want || got < want-draft.MaxTokens {
 		t.Errorf("%d tokens were cached, want %d", got, want)
 	}
 }
