@@ -73,11 +73,13 @@ func (h *hearing) callFaults(step int, recovered bool) (faults []fault, tried []
 // aimOf returns the open expected call that an attempt is most like, or -1.
 func (h *hearing) aimOf(a *attempt, tried []int) int {
 	aim := -1
+	repeated := slices.ContainsFunc(h.Calls, func(e suite.Expected) bool { return h.meets(a, e) })
 	for i, expected := range h.Calls {
 		switch {
 		case h.made[i] != nil || expected.Name != a.Name || slices.Contains(tried, i):
 		case h.meets(a, expected):
 			return i
+		case repeated && expected.Optional:
 		case aim < 0 || h.Calls[aim].Optional && !expected.Optional:
 			aim = i
 		}

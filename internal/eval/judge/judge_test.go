@@ -30,6 +30,7 @@ const cases = `
 {"id": "two", "prompt": "?", "tools": ["stock"], "calls": [{"name": "stock", "arguments": {"sku": 1}}, {"name": "stock", "arguments": {"sku": 2}}], "answer": 49}
 {"id": "chain", "prompt": "?", "tools": ["stock", "find"], "calls": [{"name": "find"}, {"name": "stock", "arguments": {"sku": 2}}], "answer": 12}
 {"id": "flaky", "prompt": "?", "tools": ["stock"], "calls": [{"name": "stock", "arguments": {"sku": 3}}], "answer": 5}
+{"id": "spare", "prompt": "?", "tools": ["stock"], "calls": [{"name": "stock", "arguments": {"sku": 3}, "optional": true}, {"name": "stock", "arguments": {"sku": 1}}]}
 {"id": "none", "prompt": "?", "tools": ["stock"], "calls": [], "answer": "Paris"}
 {"id": "first", "prompt": "?", "tools": ["note"], "calls": [{"name": "note", "arguments": {"n": {"$any": [1, 2]}}}, {"name": "note", "arguments": {"n": 1}}]}
 {"id": "quiet", "prompt": "?", "tools": ["note"], "calls": []}
@@ -99,6 +100,7 @@ func TestStages(t *testing.T) {
 		{"none was due", "none", plain, replies{call("stock", `{"sku": 9}`), say("Paris")}, 2, judge.ToolChoice, "no call to stock"},
 		{"garbled where none was due", "none", plain, replies{garbled}, 1, judge.ToolChoice, "none was due"},
 		{"repeats", "one", plain, replies{right, right, say("37")}, 3, judge.ToolChoice, "too often"},
+		{"repeats beside an optional call", "spare", plain, replies{right, right, say("37")}, 3, judge.ToolChoice, "too often"},
 		{"never stops", "one", plain, replies{right}, 10, judge.ToolChoice, "too often"},
 		{"missing before wrong", "first", plain, replies{call("note", `{"n": 7}`)}, 1, judge.ToolChoice, "missing"},
 
