@@ -166,9 +166,6 @@ func (f *agentFlags) connect(ctx context.Context, screen *terminal.Terminal) (co
 		connection, err = connect.Open(ctx, f.server)
 		return err
 	})
-	if err == nil && !connection.Started && len(f.server.ServerFlags) > 0 {
-		screen.Notice("A running server has the model, so the flags after -- are not used.")
-	}
 	return connection, err
 }
 

@@ -33,7 +33,7 @@ type Experiment struct {
 
 // A Run is one variant on one target.
 type Run struct {
-	// URL and Model are as the target has them, but a server that was started has no URL.
+	// URL and Model are as the target has them.
 	URL, Model string
 	Server     trial.Server
 	Variant    trial.Variant
@@ -73,9 +73,6 @@ func (e *Experiment) Run(ctx context.Context, journal *Journal, progress Progres
 			if err := s.run(ctx, target); err != nil {
 				return nil, err
 			}
-		}
-		if s.server.Started {
-			target.URL = ""
 		}
 		for _, v := range e.Variants {
 			run := Run{URL: target.URL, Model: target.Model, Server: s.server, Variant: v}
@@ -164,7 +161,7 @@ func (s *session) run(ctx context.Context, target connect.Options) error {
 		return err
 	}
 	defer connection.Close()
-	s.server = trial.Server{Model: connection.Model.Name, TCServe: connection.Model.Owner == "tcserve", Started: connection.Started}
+	s.server = trial.Server{Model: connection.Model.Name, TCServe: connection.Model.Owner == "tcserve"}
 	jobs, recalled, todo := s.plan()
 	s.progress.Begin(s.server.Model, recalled, todo)
 	group, ctx := errgroup.WithContext(ctx)

@@ -43,9 +43,8 @@ type Connection struct {
 	Model  llm.Model
 	// IsDefault says that the model is the server's first.
 	IsDefault bool
-	// Started says that the server runs only for this connection. Close then stops it.
-	Started bool
-	Close   func()
+	// Close stops the server, if it was started for this connection.
+	Close func()
 }
 
 // ParseURL reads the address of a server's OpenAI API. One without a path gets /v1.

@@ -54,7 +54,7 @@ func start(ctx context.Context, o Options) (*Connection, error) {
 		server.Kill()
 		return nil, err
 	}
-	c.Started, c.Close = true, func() { server.Stop(stopGrace) }
+	c.Close = func() { server.Stop(stopGrace) }
 	return c, nil
 }
 

@@ -39,8 +39,6 @@ type Server struct {
 	Model string `json:"model"`
 	// TCServe says that it knows the fields that turn the grammar off and choose the call format.
 	TCServe bool `json:"tcserve"`
-	// Started says that it ran only for the experiment.
-	Started bool `json:"started,omitzero"`
 }
 
 // Refusal says why a server cannot run the variant, if it cannot.
