@@ -97,7 +97,7 @@ func (s survey) afterSystem() int {
 }
 
 func (s survey) sharedWith(other string) int {
-	n := commonPrefix([]byte(s.text), []byte(other))
+	n := vocab.CommonPrefix([]byte(s.text), []byte(other))
 	return s.surviving(n, other[n:])
 }
 
@@ -124,7 +124,7 @@ func (s survey) beforeNext() Boundary {
 		tools = s.conversation.Tools
 	}
 	now, later := s.variant(tools, tail...), s.variant(tools, slices.Concat(tail, next)...)
-	n := commonPrefix([]byte(now), []byte(later))
+	n := vocab.CommonPrefix([]byte(now), []byte(later))
 	if n == 0 {
 		return s.nearEnd()
 	}
@@ -142,7 +142,7 @@ func (s survey) surviving(n int, rest string) int {
 	own := head(s.text[start:], n-start+reach)
 	other := head(s.text[start:n]+rest[:min(len(rest), 2*reach)], n-start+reach)
 	tokens, others := s.encoder.encodeInside(own), s.encoder.encodeInside(other)
-	if same := commonPrefix(tokens, others); same > 0 {
+	if same := vocab.CommonPrefix(tokens, others); same > 0 {
 		start += s.encoder.ends(own, tokens)[same-1]
 	}
 	return s.tokensBefore(min(n, start))
@@ -163,12 +163,4 @@ func (s survey) afterMessages(from int) []Boundary {
 		}
 	}
 	return found
-}
-
-func commonPrefix[T comparable](a, b []T) int {
-	n := 0
-	for n < len(a) && n < len(b) && a[n] == b[n] {
-		n++
-	}
-	return n
 }

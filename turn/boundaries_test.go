@@ -39,7 +39,7 @@ func checkBoundaries(t *testing.T, p *Planner) {
 		{BeforeReply, ask(loop...), ask(slices.Concat(loop, []chat.Message{another, result("Sun")})...)},
 	} {
 		now, later := prepare(t, p, c.now), prepare(t, p, c.later)
-		want := min(commonPrefix(now.Prompt, later.Prompt), len(now.Prompt)-1)
+		want := min(vocab.CommonPrefix(now.Prompt, later.Prompt), len(now.Prompt)-1)
 		if got := boundary(now, c.kind); got != want {
 			t.Errorf("boundary %d is at %d, want %d, before %q", c.kind, got, want, head(spell(p.config.Vocab, now.Prompt[want:]), 60))
 		}

@@ -88,7 +88,7 @@ func (c *Cache) follow(tokens []vocab.Token) path {
 		if i < 0 {
 			break
 		}
-		p = append(p, step{children[i], at + CommonPrefix(children[i].tokens, tokens[at:])})
+		p = append(p, step{children[i], at + vocab.CommonPrefix(children[i].tokens, tokens[at:])})
 	}
 	return p
 }
@@ -121,15 +121,4 @@ func (p path) snapshotAtEnd() *snapshot {
 		last.snapshots = slices.Insert(last.snapshots, i, &snapshot{at: last.end})
 	}
 	return last.snapshots[i]
-}
-
-// CommonPrefix returns how many tokens two sequences share at their start.
-func CommonPrefix(a, b []vocab.Token) int {
-	n := min(len(a), len(b))
-	for i := range n {
-		if a[i] != b[i] {
-			return i
-		}
-	}
-	return n
 }

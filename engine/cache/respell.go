@@ -42,7 +42,7 @@ func (c *Cache) Respell(prompt []vocab.Token, v *vocab.Vocab) Respelling {
 	}
 	return Respelling{
 		Tokens: append(tokens, prompt[s.matched:]...),
-		from:   CommonPrefix(tokens, prompt), to: s.matched, shift: s.end - s.matched,
+		from:   vocab.CommonPrefix(tokens, prompt), to: s.matched, shift: s.end - s.matched,
 	}
 }
 

@@ -6,6 +6,7 @@ import (
 
 	"tcserve/engine/cache"
 	"tcserve/turn"
+	"tcserve/vocab"
 )
 
 // headroom is the cells left for each running sequence to grow into when another is admitted.
@@ -66,7 +67,7 @@ func (s *Scheduler) findStart(q *sequence) start {
 	from := start{match: s.cache.Find(q.reusable())}
 	from.at = from.match.Resumable
 	for _, r := range s.residents {
-		if common := cache.CommonPrefix(r.held(), q.reusable()); common > from.common {
+		if common := vocab.CommonPrefix(r.held(), q.reusable()); common > from.common {
 			from.donor, from.common = r, common
 		}
 	}
@@ -74,7 +75,7 @@ func (s *Scheduler) findStart(q *sequence) start {
 		from.at = max(from.at, from.common)
 	}
 	for _, r := range s.residents {
-		if r.finished && r.computed >= from.at && cache.CommonPrefix(r.held(), q.reusable()) == r.computed {
+		if r.finished && r.computed >= from.at && vocab.CommonPrefix(r.held(), q.reusable()) == r.computed {
 			from.at, from.donor, from.common, from.whole = r.computed, r, r.computed, true
 		}
 	}
@@ -85,7 +86,7 @@ func (s *Scheduler) findStart(q *sequence) start {
 // so has it leave a snapshot where they part. Requests that arrive together thus share one prefill.
 func (s *Scheduler) awaitsLeader(q *sequence, from start) bool {
 	for _, r := range s.residents {
-		common := cache.CommonPrefix(r.tokens[:r.prompt], q.reusable())
+		common := vocab.CommonPrefix(r.tokens[:r.prompt], q.reusable())
 		if !r.finished && len(r.held()) < common && common-from.at >= minStopGain {
 			if s.config.Layers.NeedSnapshots() && r.computed < common {
 				r.addStop(stop{common, cache.Anchor})
@@ -107,7 +108,7 @@ func (s *Scheduler) fits(q *sequence, among func(*sequence) bool) bool {
 		}
 		shared := 0
 		for _, other := range counted {
-			shared = max(shared, cache.CommonPrefix(r.tokens, other.tokens))
+			shared = max(shared, vocab.CommonPrefix(r.tokens, other.tokens))
 		}
 		cells += len(r.tokens) - shared + headroom
 		counted = append(counted, r)

@@ -28,7 +28,7 @@ type anticipation struct {
 // Anticipate has idle time compute next, the expected start of the prompt that follows prompt.
 // If the conversation is resting, which is to say waiting for a person, it is also kept on disk.
 func (s *Scheduler) Anticipate(prompt, next []vocab.Token, resting bool) {
-	a := &anticipation{tokens: next, kept: cache.CommonPrefix(prompt, next)}
+	a := &anticipation{tokens: next, kept: vocab.CommonPrefix(prompt, next)}
 	if resting {
 		a.rank = cache.Anchor
 	}
@@ -67,7 +67,7 @@ func (s *Scheduler) completeIdleWork(q *sequence) {
 // yieldTo stops idle work for a request, and forgets what the request has overtaken.
 func (s *Scheduler) yieldTo(request *sequence) {
 	s.anticipated = slices.DeleteFunc(s.anticipated, func(a *anticipation) bool {
-		return cache.CommonPrefix(a.tokens, request.tokens) >= a.kept
+		return vocab.CommonPrefix(a.tokens, request.tokens) >= a.kept
 	})
 	s.waiting = slices.DeleteFunc(s.waiting, func(q *sequence) bool { return q.idle != nil })
 	if i := slices.IndexFunc(s.residents, func(q *sequence) bool { return q.idle != nil && !q.finished }); i >= 0 {

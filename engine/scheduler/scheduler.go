@@ -247,7 +247,7 @@ func (s *Scheduler) finish(q *sequence, err error) {
 
 // remember notes a conversation to keep on disk at the end, in place of its earlier turn.
 func (s *Scheduler) remember(q *sequence) {
-	s.recent = slices.DeleteFunc(s.recent, func(r *sequence) bool { return cache.CommonPrefix(r.tokens, q.tokens) >= r.prompt })
+	s.recent = slices.DeleteFunc(s.recent, func(r *sequence) bool { return vocab.CommonPrefix(r.tokens, q.tokens) >= r.prompt })
 	s.recent = append(slices.Delete(s.recent, 0, max(len(s.recent)+1-maxRecent, 0)), q)
 }
 

@@ -5,7 +5,6 @@ import (
 	"slices"
 	"time"
 
-	"tcserve/engine/cache"
 	"tcserve/vocab"
 )
 
@@ -159,7 +158,7 @@ func (s *Scheduler) record(o offer, row int) (done bool) {
 	start, accepted := len(o.tokens), 0
 	for !done && start+accepted == len(o.tokens) {
 		done = o.extend(o.writer.Next(s.memory.Logits(row + accepted)))
-		accepted = cache.CommonPrefix(o.tokens[start:], o.draft)
+		accepted = vocab.CommonPrefix(o.tokens[start:], o.draft)
 	}
 	o.report.Drafted += len(o.draft)
 	o.report.DraftsAccepted += accepted
