@@ -58,6 +58,37 @@ func (d *deriver) rewrite(n *node, op symbol, compute func() *node) *node {
 	return result
 }
 
+// forever is the steady run of a byte that changes nothing.
+const forever = math.MaxInt
+
+// steadyRun returns how many of c can come in a row and change nothing in n but its counts.
+func (d *deriver) steadyRun(n *node, c symbol) int {
+	switch n = n.bare(); {
+	case n.kind == kindAnd || n.kind == kindMinus:
+		return min(d.steadyRun(n.a, c), d.steadyRun(n.b, c))
+	case n.kind == kindSeq && !n.a.is(nullable):
+		return d.steadyRun(n.a, c)
+	case n.kind == kindRepeat && n.min > 0 && d.step(n.a, c) == empty:
+		return n.min
+	case d.step(n, c).id == n.id:
+		return forever
+	}
+	return 0
+}
+
+// afterRun returns what is left of n after a run of c that is steady.
+func (d *deriver) afterRun(n *node, c symbol, run int) *node {
+	switch n = n.bare(); {
+	case n.kind == kindAnd || n.kind == kindMinus:
+		return d.meet(n.kind, d.afterRun(n.a, c, run), d.afterRun(n.b, c, run))
+	case n.kind == kindSeq && !n.a.is(nullable):
+		return d.concat(d.afterRun(n.a, c, run), n.b)
+	case n.kind == kindRepeat && n.min > 0:
+		return d.repeat(n.a, n.min-run, max(n.max-run, Unbounded))
+	}
+	return n
+}
+
 // dropCovered removes, in place, the choices that differ from another only by having less of a
 // count left. Otherwise an ambiguous repeat, such as ([a-z]{1,20} " "?){1,50}, keeps every way to count.
 func dropCovered(choices []*node) []*node {

@@ -156,6 +156,16 @@ func TestLargeGrammarsAndLongTexts(t *testing.T) {
 	}
 }
 
+func TestALowerCountInAMeetCostsWhatASmallOneDoes(t *testing.T) {
+	for _, least := range []int{20, 1 << 20} {
+		budget := g.Budget{Limit: 2000}
+		e := budget.And(g.Seq(g.Repeat(g.AnyChar(), least, 2*least), g.Lit(".")), g.Without("</p>"))
+		if m := newMatcher(t, g.NewEngine(tagged), e); !feed(m, "a</p") || feed(m, ">") || m.Err() != nil {
+			t.Errorf("at least %d: error %v", least, m.Err())
+		}
+	}
+}
+
 func TestAmbiguityDoesNotMultiply(t *testing.T) {
 	// Each level doubles the stacks of a parser that does not share them.
 	e := mustParse(t, `root ::= "[" root "]" | "[" root ")" | "[" root ","? "]" | "x"`)

@@ -162,6 +162,38 @@ func checkMasksAlongWalk(t *testing.T, rng *rand.Rand, m *g.Matcher, v *vocab.Vo
 	}
 }
 
+// The search for a way on leaps over a large lower count, but not over copies that are spelled out.
+func TestLowerCountsInMeetsAgreeWithCopies(t *testing.T) {
+	v := grammartest.Vocab(texts(2)[1:]...)
+	engine := g.NewEngine(v)
+	for seed := range uint64(4 * *seeds) {
+		b := breeder{Rand: rand.New(rand.NewPCG(seed, 3))}
+		body := []g.Expr{g.AnyChar(), g.Class(g.Range{Lo: 'a', Hi: 'b'}), b.leaf().expr}[b.IntN(3)]
+		least, spare := 10+b.IntN(6), b.IntN(4)
+		tail, other, stops := g.Opt(b.leaf().expr), b.grow(b.IntN(3), true).expr, g.Without(b.word(3))
+		bound, join := g.Repeat(g.AnyChar(), b.IntN(16), 15+b.IntN(3)), []func(x, y g.Expr) g.Expr{g.And, g.Minus}[b.IntN(2)]
+		within := func(counted g.Expr) g.Expr { return g.And(g.And(join(g.Seq(counted, tail), other), stops), bound) }
+
+		copies := g.Seq(append(slices.Repeat([]g.Expr{body}, least), g.Repeat(body, 0, spare))...)
+		got, err := engine.NewMatcher(within(g.Repeat(body, least, least+spare)))
+		want, wantErr := engine.NewMatcher(within(copies))
+		if strings.Contains(fmt.Sprint(wantErr), "budget") {
+			continue
+		} else if (err == nil) != (wantErr == nil) {
+			t.Fatalf("seed %d: got error %v, want %v", seed, err, wantErr)
+		}
+		for err == nil && !want.Allows(grammartest.End) {
+			allowed := slices.Collect(want.Mask().All)
+			if !slices.Equal(slices.Collect(got.Mask().All), allowed) {
+				t.Fatalf("seed %d: the masks differ", seed)
+			}
+			token := allowed[b.IntN(len(allowed))]
+			got.Accept(token)
+			want.Accept(token)
+		}
+	}
+}
+
 func TestLongChoicesKeepTheirWords(t *testing.T) {
 	b, listed := breeder{Rand: rand.New(rand.NewPCG(2, 2))}, map[string]bool{}
 	word := func() string {

@@ -1,6 +1,9 @@
 package grammar
 
-import "container/heap"
+import (
+	"container/heap"
+	"iter"
+)
 
 const noWitness = -1
 
@@ -15,11 +18,11 @@ func (d *deriver) witness(n *node) int32 {
 	for len(s.queue) > 0 && d.spend(1) {
 		at := heap.Pop(&s).(int)
 		if size, found := d.expand(&s, at); found {
+			whole := s.trail[at].bytes + size
 			for ; at >= 0; at = s.trail[at].from {
-				size = length(int(size) + 1)
-				d.witnesses.put(s.trail[at].node.id, size)
+				d.witnesses.put(s.trail[at].node.id, length(whole-s.trail[at].bytes))
 			}
-			return size
+			return length(whole)
 		}
 	}
 	for _, l := range s.trail {
@@ -38,31 +41,49 @@ func (d *deriver) knownWitness(n *node) (size int32, known bool) {
 	return d.witnesses.get(n.id)
 }
 
-// expand queues the derivatives of a lead, unless one of them has a known witness.
-func (d *deriver) expand(s *witnessSearch, at int) (size int32, found bool) {
-	n := s.trail[at].node
-	for c := range classes(n) {
-		var next *node
-		if n.kind == kindAnd || n.kind == kindMinus {
-			next = d.meet(n.kind, d.step(n.a, symbol(c)), d.step(n.b, symbol(c)))
-		} else {
-			next = d.step(n, symbol(c))
-		}
+// expand queues the derivatives of a lead, unless one of them shows that it has a witness of some size.
+func (d *deriver) expand(s *witnessSearch, at int) (size int, found bool) {
+	for next, taken := range d.derivatives(s.trail[at].node) {
 		switch size, known := d.knownWitness(next); {
 		case known && size != noWitness:
-			return size, true
+			return taken + int(size), true
 		case !known && s.seen.add(next.id):
-			s.trail = append(s.trail, lead{next, at})
+			s.trail = append(s.trail, lead{next, at, s.trail[at].bytes + taken})
 			heap.Push(s, len(s.trail)-1)
 		}
 	}
 	return 0, false
 }
 
-// A lead is a node that a search has reached, and the index of the lead that it came from.
+// derivatives yields what is left of n after each byte, and after each run of one byte that uses
+// up a large lower count, with the number of bytes. They may match no text.
+func (d *deriver) derivatives(n *node) iter.Seq2[*node, int] {
+	return func(yield func(*node, int) bool) {
+		for b := range classes(n) {
+			c := symbol(b)
+			if n.is(counted) {
+				if run := d.steadyRun(n, c); run > 1 && run != forever && !yield(d.afterRun(n, c, run), run) {
+					return
+				}
+			}
+			var next *node
+			if n.kind == kindAnd || n.kind == kindMinus {
+				next = d.meet(n.kind, d.step(n.a, c), d.step(n.b, c))
+			} else {
+				next = d.step(n, c)
+			}
+			if !yield(next, 1) {
+				return
+			}
+		}
+	}
+}
+
+// A lead is a node that a search has reached, the index of the lead that it came from, and how many
+// bytes it is from the start.
 type lead struct {
-	node *node
-	from int
+	node        *node
+	from, bytes int
 }
 
 // A witnessSearch is a heap of leads: the least left to match first, and then the oldest.

@@ -40,7 +40,7 @@ func (c *compiler) hasWord(s *shape, word string) bool {
 }
 
 // maxPatternedLength bounds a minLength beside a pattern. To rule out dead ends, the matcher
-// searches for a string of that length.
+// may have to search for a string of that length.
 const maxPatternedLength = 10_000
 
 var errLongMinimum = fmt.Errorf("it needs more than %d characters", maxPatternedLength)
