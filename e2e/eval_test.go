@@ -61,10 +61,11 @@ func TestEvalComparesModes(t *testing.T) {
 	const common = "passed tool_choice argument_values execution "
 	for i, want := range []string{"unconstrained " + common + "argument_schema parsing", "guarded " + common + "passed passed", "default " + common, "strict " + common} {
 		run := chat.MustParseJSON(out).Get("runs").Items()[i]
-		got := run.Get("mode").Text()
+		words := []string{run.Get("mode").Text()}
 		for _, result := range run.Get("results").Items() {
-			got += " " + result.Get("outcome").Text()
+			words = append(words, result.Get("outcome").Text())
 		}
+		got := strings.Join(words, " ")
 		valid := !strings.ContainsAny(run.Get("invalid_calls").String(), "123456789")
 		if !strings.HasPrefix(got, want) || valid != (i >= 2) {
 			t.Errorf("got %s, want %s:\n%s", got, want, run)

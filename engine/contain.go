@@ -36,5 +36,5 @@ func inTurn[T any](ctx context.Context, work func() (T, error)) (result T, err e
 
 // inBackground does work that nobody waits for, and that may fail without harm.
 func inBackground(work func()) {
-	go chat.Contain(func() error { work(); return nil }) //nolint:errcheck // Contain logs a bug.
+	go chat.Contain(func() error { work(); return nil }) //nolint:errcheck,unparam // Contain logs a bug.
 }
