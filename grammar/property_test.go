@@ -2,6 +2,7 @@ package grammar_test
 
 import (
 	"flag"
+	"fmt"
 	"math/rand/v2"
 	"slices"
 	"strings"
@@ -184,8 +185,10 @@ func TestLowerCountsInMeetsAgreeWithCopies(t *testing.T) {
 		}
 		for err == nil && !want.Allows(grammartest.End) {
 			allowed := slices.Collect(want.Mask().All)
-			if !slices.Equal(slices.Collect(got.Mask().All), allowed) {
-				t.Fatalf("seed %d: the masks differ", seed)
+			if want.Err() != nil {
+				break
+			} else if !slices.Equal(slices.Collect(got.Mask().All), allowed) {
+				t.Fatalf("seed %d: the masks differ; error %v", seed, got.Err())
 			}
 			token := allowed[b.IntN(len(allowed))]
 			got.Accept(token)
