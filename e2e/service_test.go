@@ -2,6 +2,8 @@ package e2e
 
 import (
 	"io/fs"
+	"net"
+	"net/http/httptest"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -28,7 +30,7 @@ func (l login) service(t *testing.T, args ...string) (string, error) {
 	must(t, err)
 	command := exec.Command(path, append([]string{"service"}, args...)...)
 	command.Dir = l.home
-	command.Env = []string{"HOME=" + l.home, "PWD=" + l.home, "PATH=" + l.home, "HF_TOKEN=hub-token", "TCSERVE_CACHE_DIR=prompts"}
+	command.Env = []string{"HOME=" + l.home, "PWD=" + l.home, "PATH=" + l.home, "HF_TOKEN=hub-token", "TCSERVE_CACHE_DIR=prompts", "TCSERVE_PORT=0"}
 	output, err := command.CombinedOutput()
 	return string(output), err
 }
@@ -70,6 +72,9 @@ func TestServiceInstallAndUninstall(t *testing.T) {
 
 func TestServiceIsCheckedBeforeItIsWritten(t *testing.T) {
 	l := newLogin(t)
+	other := httptest.NewServer(nil)
+	defer other.Close()
+	_, taken, _ := net.SplitHostPort(other.Listener.Addr().String())
 	for want, args := range map[string][]string{
 		"--model":      {"install"},
 		"absent.gguf":  {"install", "-m", "absent.gguf"},
@@ -77,6 +82,7 @@ func TestServiceIsCheckedBeforeItIsWritten(t *testing.T) {
 		"--api-key":    {"install", "-m", "my model.gguf", "--host", "0.0.0.0"},
 		"--parallel":   {"install", "-m", "my model.gguf", "--parallel", "0"},
 		"launchctl":    {"install", "-m", "launchctl"},
+		"in use":       {"install", "-m", "my model.gguf", "--port", taken},
 		"begin":        {"begin"},
 	} {
 		if output, err := l.service(t, args...); err == nil || !strings.Contains(output, want) || l.definition(t) != "" {

@@ -42,7 +42,11 @@ func installService(command *cobra.Command, flags *serveFlags) error {
 	if err != nil {
 		return err
 	}
-	if err := rehearse(command.Context(), *flags); err != nil {
+	replacing, err := s.Installed()
+	if err != nil {
+		return err
+	}
+	if err := rehearse(command.Context(), *flags, replacing); err != nil {
 		return err
 	}
 	program, err := self.Path()
@@ -62,9 +66,16 @@ func installService(command *cobra.Command, flags *serveFlags) error {
 
 // rehearse does what a server does before it loads weights, so that a download or a mistake shows
 // here and not in a log that nobody is reading.
-func rehearse(ctx context.Context, flags serveFlags) error {
+func rehearse(ctx context.Context, flags serveFlags, replacing bool) error {
 	if err := flags.check(); err != nil {
 		return err
+	}
+	if !replacing { // Or the port may be the earlier service's.
+		listener, err := flags.listen()
+		if err != nil {
+			return err
+		}
+		defer listener.Close()
 	}
 	flags.workers = nil // A worker takes one client, which may be the service that is being replaced.
 	if _, err := flags.servedModels(ctx); err != nil {

@@ -74,7 +74,7 @@ func (s *Service) Install(job Job) error {
 	if err != nil {
 		return err
 	}
-	if _, err := s.installed(); err != nil {
+	if _, err := s.Installed(); err != nil {
 		return err
 	}
 	if err := s.manager.reach(); err != nil {
@@ -104,14 +104,15 @@ func writePrivate(path, text string) error {
 
 // Uninstall stops the service and removes its definition. It reports whether there was one.
 func (s *Service) Uninstall() (bool, error) {
-	if found, err := s.installed(); !found {
+	if found, err := s.Installed(); !found {
 		return false, err
 	}
 	// The definition goes even if the manager cannot be reached, or the next login would start it.
 	return true, errors.Join(s.manager.stop(), os.Remove(s.File))
 }
 
-func (s *Service) installed() (bool, error) {
+// Installed reports whether there is a definition. It is an error if that is not ours.
+func (s *Service) Installed() (bool, error) {
 	definition, err := os.ReadFile(s.File)
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
