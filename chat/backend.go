@@ -5,12 +5,19 @@ import (
 	"iter"
 )
 
-// A Backend answers requests. It is safe for concurrent use.
+// A Backend is a [Runner] whose models go by names, and come and go from memory.
 type Backend interface {
-	// Models lists what can be served.
-	Models() []Model
+	Runner
 	// Find returns the model that a request with this name would reach, or else a [NotFound] error.
 	Find(name string) (Model, error)
+	// Unload frees that model's memory as soon as it has no request. The next one loads it again.
+	Unload(name string) (Model, error)
+}
+
+// A Runner answers requests. It is safe for concurrent use.
+type Runner interface {
+	// Models lists what can be served.
+	Models() []Model
 	// Health returns nil when requests can run, and otherwise the reason.
 	Health() error
 	// Prepare does all that can refuse a request, so that a refusal can have its own

@@ -15,7 +15,7 @@ import (
 	"tcserve/vocab"
 )
 
-// An Engine is a loaded model. It implements [chat.Backend].
+// An Engine is a loaded model. It implements [chat.Runner].
 type Engine struct {
 	model     *Model
 	info      Info
@@ -50,17 +50,14 @@ func (e *Engine) Close() {
 // Info describes the engine.
 func (e *Engine) Info() Info { return e.info }
 
-// Models implements [chat.Backend].
+// Models implements [chat.Runner].
 func (e *Engine) Models() []chat.Model {
 	m := e.listing
 	m.Loaded, m.Running = true, e.scheduler.Active()
 	return []chat.Model{m}
 }
 
-// Find implements [chat.Backend]. Every name reaches the one model.
-func (e *Engine) Find(string) (chat.Model, error) { return e.Models()[0], nil }
-
-// Health implements [chat.Backend].
+// Health implements [chat.Runner].
 func (e *Engine) Health() error {
 	if err := e.scheduler.Health(); err != nil {
 		return &chat.Error{Kind: chat.Unavailable, Message: "the model is being restarted after a failure: " + err.Error()}
@@ -68,7 +65,7 @@ func (e *Engine) Health() error {
 	return nil
 }
 
-// Prepare implements [chat.Backend].
+// Prepare implements [chat.Runner].
 func (e *Engine) Prepare(ctx context.Context, request *chat.Request) (chat.Turn, error) {
 	t, err := inTurn(ctx, func() (*turn.Turn, error) { return e.planner.Prepare(ctx, request) })
 	if err != nil {

@@ -8,7 +8,7 @@ import (
 	"tcserve/vocab"
 )
 
-// Tokenize implements [chat.Backend].
+// Tokenize implements [chat.Runner].
 func (e *Engine) Tokenize(ctx context.Context, _, text string, o chat.TokenizeOptions) ([]vocab.Token, error) {
 	tokens, err := inTurn(ctx, func() ([]vocab.Token, error) { return e.planner.Tokenize(ctx, text, o.Control) })
 	if err == nil && o.Start && (len(tokens) == 0 || !slices.Contains(e.opening, tokens[0])) {
@@ -17,7 +17,7 @@ func (e *Engine) Tokenize(ctx context.Context, _, text string, o chat.TokenizeOp
 	return tokens, err
 }
 
-// Detokenize implements [chat.Backend].
+// Detokenize implements [chat.Runner].
 func (e *Engine) Detokenize(_ context.Context, _ string, tokens []vocab.Token) ([]string, error) {
 	pieces := make([]string, len(tokens))
 	for i, t := range tokens {

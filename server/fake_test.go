@@ -27,8 +27,9 @@ type fake struct {
 	refusal   error
 	unhealthy error
 
-	request atomic.Pointer[chat.Request]
-	running atomic.Int32
+	request  atomic.Pointer[chat.Request]
+	running  atomic.Int32
+	unloaded atomic.Pointer[string]
 }
 
 func says(steps ...any) *fake { return &fake{steps: steps} }
@@ -38,6 +39,11 @@ func (f *fake) Models() []chat.Model {
 }
 
 func (f *fake) Find(string) (chat.Model, error) { return f.Models()[0], nil }
+
+func (f *fake) Unload(name string) (chat.Model, error) {
+	f.unloaded.Store(&name)
+	return f.Find(name)
+}
 
 // Tokenize makes each byte a token, after a start token of zero.
 func (f *fake) Tokenize(_ context.Context, _, text string, o chat.TokenizeOptions) ([]int32, error) {

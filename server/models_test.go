@@ -83,3 +83,16 @@ func TestOllamaPreloadLoadsAndRunsNothing(t *testing.T) {
 		same(t, []string{got.Get("done_reason").Text(), backend.request.Load().Model}, []string{"load", "qwen3.5:27b"})
 	}
 }
+
+func TestOllamaUnloadsOnlyWithoutAPrompt(t *testing.T) {
+	for _, c := range []struct{ path, fields, want string }{
+		{generatePath, `"keep_alive":0.0`, "unload"},
+		{ollamaPath, `"keep_alive":"0s","messages":[]`, "unload"},
+		{generatePath, `"keep_alive":"5m"`, "load"},
+		{generatePath, `"keep_alive":0,"prompt":"Hi","stream":false`, "stop"},
+	} {
+		backend := says(chat.Event{Kind: chat.Done, Finish: chat.FinishStop})
+		got := chat.MustParseJSON(serve(t, backend, server.Options{}).send("POST", c.path, `{"model":"m",`+c.fields+`}`).body)
+		same(t, []any{got.Get("done_reason").Text(), backend.unloaded.Load() != nil, backend.request.Load() == nil}, []any{c.want, c.want == "unload", c.want == "unload"})
+	}
+}

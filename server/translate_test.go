@@ -108,8 +108,6 @@ var translations = []struct{ name, path, body, want string }{
 		'messages':[{'role':'assistant','tool_calls':[{'function':{'name':'f','arguments':{'z':9007199254740993,'a':1.0}}}]},{'role':'tool','tool_name':'f','content':'a','images':['x']}]}`,
 		`assistant:  [{ f {"z":9007199254740993,"a":1.0}}] | tool f: a` + "\n" + noImage + ` | f {"properties":{"z":{"$ref":"#"},"a":true}}`},
 	{"roles in any case", ollamaPath, `{'messages':[{'role':'User','content':'a'}]}`, "user: a"},
-	{"unloading", generatePath, `{'keep_alive':0.0}`, "400 keep_alive: unloading"},
-	{"unloading, as a duration", ollamaPath, `{'messages':[],'keep_alive':'0s'}`, "400 keep_alive: unloading"},
 	{"a prompt", generatePath, `{'system':'S','prompt':'a','format':'json','think':false}`, `system: S | user: a | answer {"type":"object"} | unthinking`},
 	{"a raw prompt", generatePath, `{'prompt':'a','raw':true}`, "raw {a []}"},
 	{"a suffix", generatePath, `{'prompt':'a','suffix':'b'}`, "400 suffix: is not supported"},

@@ -27,9 +27,9 @@ var (
 	errFull     = &chat.Error{Kind: chat.Unavailable, Message: fmt.Sprintf("%d requests are already running or waiting", maxRequests)}
 )
 
-// An Engine is a backend with one model, in memory.
+// An Engine runs one model, in memory.
 type Engine interface {
-	chat.Backend
+	chat.Runner
 	Close()
 }
 
@@ -109,6 +109,24 @@ func (p *Pool) Find(name string) (chat.Model, error) {
 	m, err := p.route(name)
 	if err != nil {
 		return chat.Model{}, err
+	}
+	return p.describe(m), nil
+}
+
+// Unload implements [chat.Backend].
+func (p *Pool) Unload(name string) (chat.Model, error) {
+	m, err := p.route(name)
+	if err != nil {
+		return chat.Model{}, err
+	}
+	p.mu.Lock()
+	s := m.stay
+	if s != nil {
+		s.unwanted = true
+	}
+	p.mu.Unlock()
+	if s != nil {
+		p.unloadIfIdle(s)
 	}
 	return p.describe(m), nil
 }

@@ -26,7 +26,7 @@ type rig struct {
 }
 
 type pretend struct {
-	chat.Backend
+	chat.Runner
 	name string
 	rig  *rig
 }
@@ -146,6 +146,27 @@ func TestIdleModelIsUnloaded(t *testing.T) {
 		r.expect("+a -a")
 		r.use("a")
 		r.expect("+a -a +a")
+	})
+}
+
+func TestUnloadWaitsForRequestsAndALaterOneCallsItOff(t *testing.T) {
+	withRig(t, 0.1, 0, func(r *rig) {
+		unload := func(name string) {
+			if m, err := r.Unload(name + ":latest"); m.Name != name || err != nil {
+				t.Errorf("got %+v, %v", m, err)
+			}
+		}
+		r.use("a")
+		endB, endC := r.begin("b"), r.begin("c")
+		unload("a")
+		unload("a")
+		unload("b")
+		unload("c")
+		r.expect("+a +b +c -a")
+		r.use("c")
+		endB()
+		endC()
+		r.expect("+a +b +c -a -b")
 	})
 }
 

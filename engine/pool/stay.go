@@ -21,10 +21,11 @@ type stay struct {
 	failed time.Time
 	share  float64
 
-	users   int
-	lastUse time.Time
-	vacated chan struct{} // Gets a signal whenever users falls to zero.
-	timer   *time.Timer   // Fires after the idle time.
+	users    int
+	lastUse  time.Time
+	unwanted bool          // A client has asked for its end, and no request has come since.
+	vacated  chan struct{} // Gets a signal whenever users falls to zero.
+	timer    *time.Timer   // Fires after the idle time.
 }
 
 // acquire returns the engine of a model, which stays until release is called.
@@ -63,7 +64,7 @@ func (p *Pool) enter(m *member) (*stay, error) {
 	if m.stay.users == maxRequests {
 		return nil, errFull
 	}
-	m.stay.users++
+	m.stay.users, m.stay.unwanted = m.stay.users+1, false
 	return m.stay, nil
 }
 
@@ -78,9 +79,12 @@ func (p *Pool) leave(s *stay) {
 	case s.vacated <- struct{}{}:
 	default:
 	}
-	if s.timer != nil {
+	switch {
+	case s.unwanted:
+		go p.unloadIfIdle(s)
+	case s.timer != nil:
 		s.timer.Reset(p.idle)
-	} else if p.idle > 0 {
+	case p.idle > 0:
 		s.timer = time.AfterFunc(p.idle, func() { p.unloadIfIdle(s) })
 	}
 }
@@ -171,7 +175,7 @@ func (p *Pool) awaitVacancy(s *stay) error {
 func (p *Pool) unloadIfIdle(s *stay) {
 	defer p.beginChange()()
 	p.mu.Lock()
-	idle := s.member.stay == s && s.engine != nil && s.users == 0 && time.Since(s.lastUse) >= p.idle
+	idle := s.member.stay == s && s.engine != nil && s.users == 0 && (s.unwanted || p.idle > 0 && time.Since(s.lastUse) >= p.idle)
 	if idle {
 		s.member.stay = nil
 	}

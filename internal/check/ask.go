@@ -9,7 +9,7 @@ import (
 
 // A subject is the model that is being checked.
 type subject struct {
-	server chat.Backend
+	server chat.Runner
 	model  chat.Model
 }
 

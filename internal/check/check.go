@@ -54,7 +54,7 @@ var checks = []struct {
 }
 
 // Run checks one of a backend's models, whose prompt cache must be empty. It stops when ctx ends.
-func Run(ctx context.Context, backend chat.Backend, model chat.Model) iter.Seq[Result] {
+func Run(ctx context.Context, backend chat.Runner, model chat.Model) iter.Seq[Result] {
 	return func(yield func(Result) bool) {
 		for _, c := range checks {
 			began := time.Now()

@@ -14,7 +14,7 @@ import (
 
 // A fake is a sound server with an able model, but for one flaw.
 type fake struct {
-	chat.Backend
+	chat.Runner
 	flaw string
 	seen map[string]bool // Prompts.
 }

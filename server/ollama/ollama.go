@@ -43,25 +43,39 @@ func greet(w http.ResponseWriter, _ *http.Request) error {
 func (h handlers) replyWith(read func(wire.Field) *chat.Request, spell spelling) wire.Handler {
 	return func(w http.ResponseWriter, r *http.Request) error {
 		began := time.Now()
-		var streamed bool
-		turn, err := wire.Prepare(r, h.backend, func(body wire.Field) *chat.Request {
-			request := read(body)
-			if streamed = body.Get("stream").BoolOr(true); len(request.Messages) == 0 && request.Raw == nil {
-				streamed = false
-				refuseUnloading(body.Get("keep_alive"))
-			}
-			return request
+		var streamed, unload bool
+		request, err := wire.Read(r, func(body wire.Field) *chat.Request {
+			streamed, unload = body.Get("stream").BoolOr(true), isZeroTime(body.Get("keep_alive"))
+			return read(body)
 		})
 		if err != nil {
 			return err
 		}
+		if request.Empty() && unload {
+			return h.unload(w, request.Model, spell)
+		}
+		turn, err := request.Prepare(r.Context(), h.backend)
+		if err != nil {
+			return err
+		}
 		out := newWriter(turn.Model(), spell, began)
-		if !streamed {
+		if !streamed || request.Empty() {
 			return wire.Fold(w, r, turn, errorBody, out)
 		}
 		wire.Stream(w, r, turn, wire.JSONLines, out)
 		return nil
 	}
+}
+
+func (h handlers) unload(w http.ResponseWriter, name string, spell spelling) error {
+	m, err := h.backend.Unload(name)
+	if err != nil {
+		return err
+	}
+	line := newWriter(m.Name, spell, time.Now()).line(chat.Message{}, nil)
+	line.Done, line.DoneReason = true, "unload"
+	wire.WriteJSON(w, http.StatusOK, spell(line))
+	return nil
 }
 
 func errorBody(e *chat.Error) any { return map[string]string{"error": e.Message} }

@@ -79,7 +79,7 @@ func withImages(history *wire.History, text string, images wire.Field) string {
 // server's flags, and a prompt is never trimmed.
 func readSettings(body wire.Field) *chat.Request {
 	options := body.Get("options")
-	body.Ignore("keep_alive", "truncate", "shift", "runner")
+	body.Ignore("truncate", "shift", "runner")
 	options.Ignore("num_keep", "num_batch", "num_gpu", "main_gpu", "use_mmap", "num_thread", "draft_num_predict")
 	request := &chat.Request{
 		Model:     body.Get("model").Text(),
@@ -108,14 +108,12 @@ func readFormat(format wire.Field) chat.Answer {
 	return chat.Answer{}
 }
 
-// refuseUnloading is for a request without a prompt, which would otherwise load the model that it
-// wants unloaded.
-func refuseUnloading(keepAlive wire.Field) {
-	spelled := keepAlive.JSON().Text()
-	if keepAlive.Kind() == chat.Number {
+// isZeroTime takes a number of seconds or a duration's text.
+func isZeroTime(f wire.Field) bool {
+	spelled := f.JSON().Text()
+	if f.Kind() == chat.Number {
 		spelled += "s"
 	}
-	if stay, err := time.ParseDuration(spelled); err == nil && stay == 0 {
-		keepAlive.Refuse("unloading on request is not supported: start tcserve with --idle-unload")
-	}
+	duration, err := time.ParseDuration(spelled)
+	return err == nil && duration == 0
 }

@@ -24,22 +24,41 @@ func DecodeRequest(r io.Reader, translate func(body Field) *chat.Request) (*chat
 	return request, nil
 }
 
-// Prepare returns the turn that a body asks for, or a refusal that names fields as the body does.
-// A request with no prompt at all only loads its model, and its turn says nothing.
-func Prepare(r *http.Request, backend chat.Backend, translate func(body Field) *chat.Request) (chat.Turn, error) {
-	var sent places
-	request, err := DecodeRequest(r.Body, func(body Field) *chat.Request {
-		sent = body.notes.places
+// A Submission is a request, with where its parts were in the body.
+type Submission struct {
+	*chat.Request
+	sent places
+}
+
+// Read decodes the body of r.
+func Read(r *http.Request, translate func(body Field) *chat.Request) (s Submission, err error) {
+	s.Request, err = DecodeRequest(r.Body, func(body Field) *chat.Request {
+		s.sent = body.notes.places
 		return translate(body)
 	})
+	return s, err
+}
+
+// Empty reports whether the request has no prompt at all.
+func (s Submission) Empty() bool { return len(s.Messages) == 0 && s.Raw == nil }
+
+// Prepare returns the request's turn, or a refusal that names fields as the body does.
+// An empty request only loads its model, and its turn says nothing.
+func (s Submission) Prepare(ctx context.Context, backend chat.Backend) (chat.Turn, error) {
+	if s.Empty() {
+		return load(ctx, backend, s.Model)
+	}
+	turn, err := backend.Prepare(ctx, s.Request)
+	return turn, s.sent.respell(err, s.Tools)
+}
+
+// Prepare reads the body of r and prepares its turn.
+func Prepare(r *http.Request, backend chat.Backend, translate func(body Field) *chat.Request) (chat.Turn, error) {
+	s, err := Read(r, translate)
 	if err != nil {
 		return nil, err
 	}
-	if len(request.Messages) == 0 && request.Raw == nil {
-		return load(r.Context(), backend, request.Model)
-	}
-	turn, err := backend.Prepare(r.Context(), request)
-	return turn, sent.respell(err, request.Tools)
+	return s.Prepare(r.Context(), backend)
 }
 
 func load(ctx context.Context, backend chat.Backend, model string) (chat.Turn, error) {
