@@ -91,7 +91,7 @@ func TestOllamaUnloadsOnlyWithoutAPrompt(t *testing.T) {
 		{generatePath, `"keep_alive":"5m"`, "load"},
 		{generatePath, `"keep_alive":0,"prompt":"Hi","stream":false`, "stop"},
 	} {
-		backend := says(chat.Event{Kind: chat.Done, Finish: chat.FinishStop})
+		backend := says(chat.Event{Kind: chat.Done, Finish: chat.FinishStop, Usage: chat.Usage{Prompt: 1}})
 		got := chat.MustParseJSON(serve(t, backend, server.Options{}).send("POST", c.path, `{"model":"m",`+c.fields+`}`).body)
 		same(t, []any{got.Get("done_reason").Text(), backend.unloaded.Load() != nil, backend.request.Load() == nil}, []any{c.want, c.want == "unload", c.want == "unload"})
 	}
