@@ -75,6 +75,15 @@ func TestANewTaskAfterTheSameLongContextCostsLittle(t *testing.T) {
 	wantComputed(t, "a second session", r.ask(slices.Concat(opening, text(2, 30)), end), 194)
 }
 
+func TestRewritingTheNewestMessageOfAColdHistoryCostsOnlyThat(t *testing.T) {
+	forEachShape(t, func(t *testing.T, r *rig) {
+		r.start()
+		history := text(0, 1500)
+		r.ask(slices.Concat(history, text(1, 300)), end, turn.Boundary{At: 1500, Kind: turn.BeforeQuestion}, turn.Boundary{At: 1798, Kind: turn.Kept})
+		wantComputed(t, "the new wording", r.ask(slices.Concat(history, text(2, 40)), end), 40)
+	})
+}
+
 func TestRequestsThatArriveTogetherShareOnePrefill(t *testing.T) {
 	forEachShape(t, func(t *testing.T, r *rig) {
 		r.watch(func([]scheduler.Span) error {

@@ -29,6 +29,8 @@ const (
 	AfterSystem
 	// AfterMessage is about where a later message starts.
 	AfterMessage
+	// BeforeQuestion ends the longest prefix that survives rewriting the newest message, a user's.
+	BeforeQuestion
 	// Kept ends the longest prefix that survives once the reply is history and a user's message
 	// follows it. It is given when the newest message is a user's.
 	Kept
@@ -49,8 +51,8 @@ func (t *Turn) findBoundaries(ctx context.Context) []Boundary {
 	found := []Boundary{t.nearEnd()}
 	if t.request.Raw == nil {
 		s := survey{t, ctx, t.encoder.ends(t.text, t.Prompt)}
-		found = []Boundary{{s.afterTools(), AfterTools}, {s.afterSystem(), AfterSystem}, s.beforeNext()}
-		found = append(found, s.afterMessages(max(found[0].At, found[1].At))...)
+		found = []Boundary{{s.afterTools(), AfterTools}, {s.afterSystem(), AfterSystem}}
+		found = slices.Concat(found, s.inTail(), s.afterMessages(max(found[0].At, found[1].At)))
 	}
 	for i := range found {
 		found[i].At = min(found[i].At, len(t.Prompt)-1)
@@ -75,13 +77,16 @@ func (s survey) variant(tools []chat.Tool, messages ...template.Message) string 
 	return text
 }
 
-// otherQuestion returns a first message that differs from the real one at its first letter.
-func (s survey) otherQuestion() template.Message {
-	rest := s.conversation.Messages[len(s.conversation.Instructions()):]
-	if len(rest) > 0 && strings.HasPrefix(strings.TrimSpace(rest[0].Text), "Q") {
+// otherThan returns a user's message that differs from the first of some at its first letter.
+func otherThan(messages []template.Message) template.Message {
+	if len(messages) > 0 && strings.HasPrefix(strings.TrimSpace(messages[0].Text), "Q") {
 		return template.Message{Role: chat.User, Text: "Z"}
 	}
 	return template.Message{Role: chat.User, Text: "Q"}
+}
+
+func (s survey) otherQuestion() template.Message {
+	return otherThan(s.conversation.Messages[len(s.conversation.Instructions()):])
 }
 
 func (s survey) afterTools() int {
@@ -101,34 +106,41 @@ func (s survey) sharedWith(other string) int {
 	return s.surviving(n, other[n:])
 }
 
-// beforeNext measures, on the newest messages alone, how much of the prompt's end the next
-// request of the conversation will rewrite.
-func (s survey) beforeNext() Boundary {
+// inTail measures, on the newest messages alone, how much of the prompt's end the next
+// request of the conversation may rewrite.
+func (s survey) inTail() []Boundary {
 	messages := s.conversation.Messages
 	newest := len(messages) - 1
 	for newest >= 0 && messages[newest].Role == chat.System {
 		newest--
 	}
 	if newest < 0 || s.conversation.Unfinished() {
-		return s.nearEnd()
-	}
-	kind, tail := Kept, messages[newest:]
-	next := []template.Message{{Role: chat.Assistant, Text: "Q"}, {Role: chat.User, Text: "Z"}}
-	if messages[newest].Role != chat.User {
-		kind, tail = BeforeReply, slices.Concat([]template.Message{{Role: chat.User, Text: "Q"}}, tail)
-		call := template.Call{ID: template.Placeholder, Name: template.Placeholder, Arguments: chat.NewObject(), Answered: true}
-		next = []template.Message{{Role: chat.Assistant, Calls: []template.Call{call}}}
+		return []Boundary{s.nearEnd()}
 	}
 	var tools []chat.Tool
 	if s.dialect.template.MovesTools() {
 		tools = s.conversation.Tools
 	}
-	now, later := s.variant(tools, tail...), s.variant(tools, slices.Concat(tail, next)...)
-	n := vocab.CommonPrefix([]byte(now), []byte(later))
-	if n == 0 {
-		return s.nearEnd()
+	tail, asked := messages[newest:], messages[newest].Role == chat.User
+	if !asked {
+		tail = slices.Concat([]template.Message{{Role: chat.User, Text: "Q"}}, tail)
 	}
-	return Boundary{s.surviving(max(0, s.rendered-len(now)+n), later[n:]), kind}
+	now := s.variant(tools, tail...)
+	parting := func(kind BoundaryKind, others ...template.Message) Boundary {
+		later := s.variant(tools, others...)
+		n := vocab.CommonPrefix([]byte(now), []byte(later))
+		if n == 0 {
+			return s.nearEnd()
+		}
+		return Boundary{s.surviving(max(0, s.rendered-len(now)+n), later[n:]), kind}
+	}
+	tail = slices.Clip(tail)
+	if asked {
+		next := append(tail, template.Message{Role: chat.Assistant, Text: "Q"}, template.Message{Role: chat.User, Text: "Z"})
+		return []Boundary{parting(BeforeQuestion, otherThan(tail)), parting(Kept, next...)}
+	}
+	call := template.Call{ID: template.Placeholder, Name: template.Placeholder, Arguments: chat.NewObject(), Answered: true}
+	return []Boundary{parting(BeforeReply, append(tail, template.Message{Role: chat.Assistant, Calls: []template.Call{call}})...)}
 }
 
 // surviving returns how many of the prompt's tokens stay the same when its text from byte n on

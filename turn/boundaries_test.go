@@ -34,6 +34,7 @@ func checkBoundaries(t *testing.T, p *Planner) {
 	}{
 		{AfterTools, ask(opening...), moreTools},
 		{AfterSystem, ask(opening...), ask(opening[0], user("Bye"))},
+		{BeforeQuestion, ask(followUp...), ask(slices.Concat(followUp[:len(followUp)-1], []chat.Message{user("Bye")})...)},
 		{Kept, ask(opening...), ask(opening[0], opening[1], assistant("Yes."), user("Bye"))},
 		{Kept, ask(followUp...), ask(slices.Concat(followUp, []chat.Message{assistant("Yes."), user("Bye")})...)},
 		{BeforeReply, ask(loop...), ask(slices.Concat(loop, []chat.Message{another, result("Sun")})...)},

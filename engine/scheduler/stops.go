@@ -41,6 +41,8 @@ func (q *sequence) planStops(match cache.Match) {
 		switch b.Kind {
 		case turn.AfterTools, turn.AfterSystem:
 			likely, preamble = append(likely, stop{b.At, cache.Anchor}), b.At
+		case turn.BeforeQuestion:
+			likely = append(likely, stop{b.At, cache.Anchor})
 		case turn.Kept:
 			likely = append(likely, stop{b.At, cache.Anchor})
 			// Clients put pages of context before the user's own few words.
