@@ -118,7 +118,9 @@ func (s *server) latency(r route, in input) measure {
 				failure = fmt.Errorf("%s wrote %d of %d tokens on %s", s.name, replyTokens(answer), in.reply, r.name)
 			}
 			if failure == nil {
-				return 1000 * seconds, nil
+				asked.reply = 1 // Or tcserve would prepare the reply's sequel while the other server is timed.
+				_, _, err = s.send(ctx, r.pathFor(asked), r.body(asked))
+				return 1000 * seconds, err
 			}
 		}
 		return 0, failure

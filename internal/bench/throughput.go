@@ -87,7 +87,8 @@ func (s *server) decodeRate(toolChoice string) measure {
 		for range 20 {
 			var used [3]usage
 			var seconds [3]float64
-			for i, length := range []int{1, shortReply, longReply} {
+			// After the long reply, tcserve would use its idle time while the other server is timed.
+			for i, length := range []int{1, longReply, shortReply} {
 				// A new seed each time, or a reply could be drafted from the one before.
 				r.MaxTokens, r.Seed = length, w.random.IntN(1<<30)
 				var err error
@@ -95,8 +96,8 @@ func (s *server) decodeRate(toolChoice string) measure {
 					return 0, err
 				}
 			}
-			if used[1].Completion == shortReply && used[2].Completion == longReply {
-				return timedReply / (seconds[2] - seconds[1]), nil
+			if used[1].Completion == longReply && used[2].Completion == shortReply {
+				return timedReply / (seconds[1] - seconds[2]), nil
 			}
 		}
 		return 0, fmt.Errorf("on %s the model keeps stopping before %d tokens", s.name, longReply)
