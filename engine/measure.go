@@ -18,19 +18,9 @@ type modelSizes struct {
 
 // measure learns a model's sizes by computing one token and saving its state, which holds for every
 // architecture. The pass also pages the weights in.
-func (m *Model) measure(attention llama.Attention, threads int) (sizes modelSizes, err error) {
-	done := make(chan struct{})
-	go func() {
-		// The thread ends with the goroutine, and takes its OpenMP workers along.
-		runtime.LockOSThread()
-		defer close(done)
-		sizes, err = m.measureHere(attention, threads)
-	}()
-	<-done
-	return sizes, err
-}
-
-func (m *Model) measureHere(attention llama.Attention, threads int) (modelSizes, error) {
+func (m *Model) measure(attention llama.Attention, threads int) (modelSizes, error) {
+	runtime.LockOSThread()
+	defer runtime.UnlockOSThread()
 	ctx, err := m.llama.NewContext(llama.ContextOptions{Cells: 256, Sequences: 1, Batch: 32, Outputs: 1, Threads: threads, Attention: attention})
 	if err != nil {
 		return modelSizes{}, err

@@ -54,8 +54,13 @@ func (m *Model) NewContext(o ContextOptions) (*Context, error) {
 	return &Context{ctx: ctx, memory: memory, batch: C.llama_batch_ext_init(ctx), vocabSize: int(C.llama_vocab_n_tokens(m.vocab))}, nil
 }
 
+// Rest ends the workers of the calling thread until its next batch. GNU OpenMP counts all threads'
+// workers, idle ones too, and when they outnumber the cores every model decodes a third slower.
+func (*Context) Rest() { C.tcs_rest() }
+
 // Close frees the context.
 func (c *Context) Close() {
+	c.Rest()
 	C.llama_batch_ext_free(c.batch)
 	C.llama_free(c.ctx)
 }

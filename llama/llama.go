@@ -1,7 +1,7 @@
 // Package llama binds the parts of llama.cpp that tcserve calls. It is the only cgo, and holds
 // no policy. It needs llama.cpp 0.7 or later, and the flags that `make env` prints.
 //
-// A [Model] is safe for concurrent use. A [Context] belongs to one goroutine, which should be
+// A [Model] is safe for concurrent use. A [Context] belongs to one goroutine, which must be
 // locked to its thread because OpenMP keeps a team of workers for each calling thread.
 package llama
 

@@ -105,6 +105,13 @@ int32_t tcs_process(llama_context *ctx, llama_batch_ext *batch) {
   });
 }
 
+void tcs_rest(void) {
+  static void *gomp = dlopen("libgomp.so.1", RTLD_LAZY | RTLD_NOLOAD);
+  static auto pause = gomp ? reinterpret_cast<int (*)(int)>(dlsym(gomp, "omp_pause_resource_all")) : nullptr;
+  const int soft = 1;
+  if (pause) pause(soft);
+}
+
 llama_sampler *tcs_grammar(const llama_vocab *vocab, const char *gbnf) {
   return guarded<llama_sampler *>(nullptr, [&] { return llama_sampler_init_grammar(vocab, gbnf, "root"); });
 }

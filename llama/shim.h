@@ -31,6 +31,8 @@ size_t tcs_pieces(const struct llama_vocab *vocab, char *out, size_t room, uint3
 // tcs_add returns the batch row of the first token, or a negative status.
 int32_t tcs_add(struct llama_batch_ext *batch, llama_seq_id seq, llama_pos pos, const llama_token *tokens, int32_t count, int32_t outputs);
 int32_t tcs_process(struct llama_context *ctx, struct llama_batch_ext *batch);
+// tcs_rest ends the calling thread's workers, if ggml has them from GNU OpenMP.
+void tcs_rest(void);
 
 struct llama_sampler *tcs_grammar(const struct llama_vocab *vocab, const char *gbnf);
 bool tcs_grammar_mask(struct llama_sampler *grammar, llama_token_data *candidates, size_t count);

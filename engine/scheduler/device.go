@@ -20,6 +20,7 @@ type Device interface {
 	Truncate(slot, length int)
 	Save(slot int, partial bool) ([]byte, error)
 	Restore(slot int, state []byte, partial bool) error
+	Rest()
 	Close()
 }
 

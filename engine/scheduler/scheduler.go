@@ -168,6 +168,7 @@ func (s *Scheduler) receive() bool {
 	canCompute := slices.ContainsFunc(s.residents, (*sequence).runnable)
 	canAdmit := len(s.waiting) > 0 && s.running() == 0
 	if !canCompute && !canAdmit {
+		s.memory.Rest()
 		select {
 		case work := <-s.inbox:
 			work()
