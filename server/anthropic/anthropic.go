@@ -87,8 +87,9 @@ func (h handlers) listModels(*http.Request) (any, error) {
 type failure struct {
 	Type  string `json:"type"`
 	Error struct {
-		Type    string `json:"type"`
-		Message string `json:"message"`
+		Type    string            `json:"type"`
+		Message string            `json:"message"`
+		Details map[string]string `json:"details,omitzero"`
 	} `json:"error"`
 }
 
@@ -104,5 +105,8 @@ var errorTypes = map[chat.ErrorKind]string{
 func errorBody(e *chat.Error) any {
 	body := failure{Type: "error"}
 	body.Error.Type, body.Error.Message = cmp.Or(errorTypes[e.Kind], "invalid_request_error"), e.Message
+	if e.Field == lostThread {
+		body.Error.Details = map[string]string{"error_code": "thread_not_found"}
+	}
 	return body
 }

@@ -112,6 +112,9 @@ func (c *conversation) readBlock(block wire.Field) string {
 		return titled(block, wire.Content(block.Get("content"), c.readLeaf))
 	case "tool_reference":
 		return c.tools.load(block.Get("tool_name").Required().Text())
+	case "compaction":
+		block.Ignore("encrypted_content", "signature")
+		return block.Get("content").Text()
 	case "tool_result": // It has a message of its own.
 		return ""
 	default:

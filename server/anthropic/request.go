@@ -13,6 +13,10 @@ func readRequest(body wire.Field, history wire.History) *chat.Request {
 	if servers := body.Get("mcp_servers"); len(servers.JSON().Items()) > 0 {
 		servers.Refuse("is not supported: tcserve does not reach other servers")
 	}
+	if field := body.Get("compaction"); field.IsSet() {
+		field.Refuse("is not supported: ask for a summary in a message")
+	}
+	refuseThread(body.Get("thread"))
 	c := conversation{history: history, tools: readTools(body.Get("tools"))}
 	output, choice := body.Get("output_config"), body.Get("tool_choice")
 	request := &chat.Request{
@@ -31,6 +35,16 @@ func readRequest(body wire.Field, history wire.History) *chat.Request {
 	}
 	request.Tools = c.tools.callable() // Only now is it known which deferred tools were loaded.
 	return request
+}
+
+// lostThread is the field of the refusal on which Anthropic's SDKs send the whole history again.
+const lostThread = "thread.previous_message_id"
+
+// refuseThread refuses a request that holds only the newest messages of its conversation.
+func refuseThread(thread wire.Field) {
+	if wire.OneOf(thread.Get("type"), "create", "continue") == "continue" {
+		thread.Get("previous_message_id").Refuse("was not found: tcserve keeps no threads, so send the whole conversation")
+	}
 }
 
 func readToolChoice(choice wire.Field) chat.ToolChoice {
