@@ -59,6 +59,13 @@ var translations = []struct{ name, path, body, want string }{
 		`tool: The tool found can be called now. Its definition: {"name":"found","description":"d","parameters":{}} | unlisted found {} | search null | unthinking`},
 	{"deferred tools that the server was to find", messagesPath,
 		`{'tools':[{'type':'tool_search_tool_regex_20251119'},{'name':'f','defer_loading':true}],'messages':[{'role':'user','content':'a'}]}`, "user: a | f null | unthinking"},
+	{"tools that come and go", messagesPath,
+		`{'tools':[{'name':'f'},{'name':'g','defer_loading':true}],'messages':[{'role':'user','content':'a'},{'role':'system','content':[
+		{'type':'tool_removal','tool':{'type':'tool_reference','name':'f'}},{'type':'tool_addition','tool':{'type':'tool_reference','name':'g'}},
+		{'type':'tool_addition','tool':{'type':'tool_definition','definition':{'name':'h','input_schema':{}}}}]}]}`,
+		`user: a | system: The tool f can no longer be called.
+The tool g can be called now. Its definition: {"name":"g","description":"","parameters":null}
+The tool h can be called now. Its definition: {"name":"h","description":"","parameters":{}} | unlisted g null | unlisted h {} | unthinking`},
 	{"a new thread", messagesPath, `{'thread':{'type':'create'},'messages':[{'role':'user','content':'a'}]}`, "user: a | unthinking"},
 	{"the end of a thread", messagesPath,
 		`{'thread':{'type':'continue','previous_message_id':'m'},'messages':[{'role':'user','content':'a'}]}`, `400 "details":{"error_code":"thread_not_found"}`},

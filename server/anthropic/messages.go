@@ -112,6 +112,10 @@ func (c *conversation) readBlock(block wire.Field) string {
 		return titled(block, wire.Content(block.Get("content"), c.readLeaf))
 	case "tool_reference":
 		return c.tools.load(block.Get("tool_name").Required().Text())
+	case "tool_addition":
+		return c.tools.add(block.Get("tool").Required())
+	case "tool_removal":
+		return c.tools.remove(block.Get("tool").Required())
 	case "compaction":
 		block.Ignore("encrypted_content", "signature")
 		return block.Get("content").Text()
