@@ -4,7 +4,6 @@ package jsonc
 import (
 	"errors"
 	"strings"
-	"unicode/utf8"
 
 	"github.com/tailscale/hujson"
 
@@ -15,9 +14,6 @@ import (
 func Parse(text string) (chat.JSON, error) {
 	if strings.TrimSpace(text) == "" {
 		return chat.JSON{}, nil
-	}
-	if !utf8.ValidString(text) {
-		return chat.JSON{}, errors.New("it is not UTF-8; save it again in that encoding")
 	}
 	standard, err := hujson.Standardize([]byte(text + "\n")) // A last comment needs its newline.
 	if err != nil {
