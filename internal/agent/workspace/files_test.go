@@ -203,6 +203,10 @@ func TestSearch(t *testing.T) {
 		{"", "", "src/**/*.py", "src/b.py\n"},
 		{"", "", "*.{log, py}", "a.py\nsrc/b.py\nsrc/keep.log\n"},
 		{"*.py", "", "", "a.py\nsrc/b.py\n"},
+		{`\Aword\W`, "", "", "a.py:2:Word f(x)\n"},
+		{`\p{Hangul}+ été`, "", "", "src/b.py:1:안녕 ÉTÉ\n"},
+		{"word", "src", "src/*.log", "src/keep.log:1:word\n"},
+		{"word", "", ".py", "No file matches the glob. Try one such as *.py or *.{c,h}, or none."},
 		{"absent", "", "", "Nothing was found."},
 	} {
 		r.is(r.do("search_files", "pattern", c[0], "path", c[1], "glob", c[2]), c[3])

@@ -14,8 +14,14 @@ import (
 // every match must hold.
 type pattern struct {
 	expression *regexp.Regexp
-	clues      [][]byte // In lower case. Every match holds one of them, unless there are none.
+	mayMatch   filter
 }
+
+// A filter takes text in lower case, and returns false only if it holds no match.
+type filter func(lower []byte) bool
+
+// classEscape has capitals that are syntax, as in \S and \p{Hangul}.
+var classEscape = regexp.MustCompile(`\\([pP](\{\w+\}|\w)|.)`)
 
 // newPattern also matches the source as plain text, because a model often means "f(x)" literally.
 // It ignores case unless the source has a capital.
@@ -24,7 +30,7 @@ func newPattern(source string) (pattern, error) {
 	if _, err := syntax.Parse(source, syntax.Perl); err == nil && either != source {
 		either += "|(?:" + source + ")"
 	}
-	if source == strings.ToLower(source) {
+	if letters := classEscape.ReplaceAllString(source, ""); letters == strings.ToLower(letters) {
 		either = "(?i)" + either
 	}
 	tree, err := syntax.Parse(either, syntax.Perl)
@@ -32,45 +38,29 @@ func newPattern(source string) (pattern, error) {
 		return pattern{}, err
 	}
 	expression, err := regexp.Compile(either)
-	return pattern{expression, clues(tree)}, err
+	return pattern{expression, newFilter(tree)}, err
 }
 
-func clues(tree *syntax.Regexp) (found [][]byte) {
+func newFilter(tree *syntax.Regexp) filter {
+	var parts []filter
+	for _, part := range tree.Sub {
+		parts = append(parts, newFilter(part))
+	}
 	switch tree.Op {
 	case syntax.OpLiteral:
-		// Only ASCII is lowered, so a clue stops at any other letter that has case.
+		// Only ASCII is lowered, so the clue stops at any other letter that has case.
 		end := slices.IndexFunc(tree.Rune, func(r rune) bool { return r >= utf8.RuneSelf && unicode.SimpleFold(r) != r })
 		if end < 0 {
 			end = len(tree.Rune)
 		}
-		if end > 0 {
-			found = [][]byte{lowerASCII(nil, []byte(string(tree.Rune[:end])))}
-		}
-	case syntax.OpCapture, syntax.OpPlus:
-		found = clues(tree.Sub[0])
-	case syntax.OpConcat:
-		for _, part := range tree.Sub {
-			if more := clues(part); shortest(more) > shortest(found) {
-				found = more
-			}
-		}
+		clue := lowerASCII(nil, []byte(string(tree.Rune[:end])))
+		return func(lower []byte) bool { return bytes.Contains(lower, clue) }
+	case syntax.OpCapture, syntax.OpPlus, syntax.OpConcat:
+		return func(lower []byte) bool { return !slices.ContainsFunc(parts, func(f filter) bool { return !f(lower) }) }
 	case syntax.OpAlternate:
-		for _, choice := range tree.Sub {
-			more := clues(choice)
-			if more == nil {
-				return nil
-			}
-			found = append(found, more...)
-		}
+		return func(lower []byte) bool { return slices.ContainsFunc(parts, func(f filter) bool { return f(lower) }) }
 	}
-	return found
-}
-
-func shortest(clues [][]byte) int {
-	if clues == nil {
-		return 0
-	}
-	return len(slices.MinFunc(clues, func(a, b []byte) int { return len(a) - len(b) }))
+	return func([]byte) bool { return true }
 }
 
 var lowered = func() (table [256]byte) {
@@ -89,9 +79,4 @@ func lowerASCII(buffer, text []byte) []byte {
 		buffer[i] = lowered[b]
 	}
 	return buffer
-}
-
-// mayMatch takes text in lower case.
-func (p pattern) mayMatch(lower []byte) bool {
-	return p.clues == nil || slices.ContainsFunc(p.clues, func(clue []byte) bool { return bytes.Contains(lower, clue) })
 }

@@ -86,12 +86,13 @@ func (s *search) run(ctx context.Context) (tool.Output, error) {
 	}
 	scanners := make([]scanner, runtime.GOMAXPROCS(0))
 	var lines, batch []string
+	taken := false
 	for path := range files {
 		if ctx.Err() != nil {
 			break
 		}
-		if s.names == nil || !info.IsDir() || s.names.MatchPath(strings.TrimPrefix(path[len(s.start.path):], "/"), false) {
-			batch = append(batch, path)
+		if !info.IsDir() || s.takes(path) {
+			batch, taken = append(batch, path), true
 		}
 		if len(batch) == searchBatch {
 			if lines, batch = append(lines, s.scanAll(ctx, scanners, batch)...), batch[:0]; fitting(lines, s.room) < len(lines) {
@@ -99,7 +100,19 @@ func (s *search) run(ctx context.Context) (tool.Output, error) {
 			}
 		}
 	}
+	if !taken && s.names != nil { // Or the model would conclude that the text is nowhere.
+		return tool.Output{Note: "No file matches the glob. Try one such as *.py or *.{c,h}, or none."}, context.Cause(ctx)
+	}
 	return s.report(append(lines, s.scanAll(ctx, scanners, batch)...)), context.Cause(ctx)
+}
+
+// takes reports whether the glob fits a file, read from where the search starts or from the working directory.
+func (s *search) takes(path string) bool {
+	fitsFrom := func(dir string) bool {
+		relative, inside := strings.CutPrefix(path, strings.TrimSuffix(dir, "/")+"/")
+		return inside && s.names.MatchPath(relative, false)
+	}
+	return s.names == nil || fitsFrom(s.start.path) || s.start.path != s.workspace.root && fitsFrom(s.workspace.root)
 }
 
 func (s *search) report(lines []string) tool.Output {
