@@ -11,7 +11,10 @@ import (
 	"tcserve/chat"
 )
 
-const opener, closer = "<tool_call>", "</tool_call>"
+const (
+	opener, closer               = "<tool_call>", "</tool_call>"
+	thoughtOpener, thoughtCloser = "<think>", "</think>"
+)
 
 // ErrUnreadable is for text that starts a call which cannot be read.
 var ErrUnreadable = errors.New(`the call could not be read; write it as <tool_call>{"name": ..., "arguments": {...}}</tool_call> with valid JSON`)
@@ -23,11 +26,13 @@ var (
 )
 
 // Recover takes the calls out of a reply's text, and returns the rest. It reads a JSON object, a list
-// of them, and Qwen's tags. A tag in Markdown code, or with no call after it, is only a mention.
+// of them, and Qwen's tags. A tag in Markdown code, in a closed thought, or with no call after it, is only a mention.
 func Recover(text string) (prose string, calls []chat.Call, err error) {
 	var kept strings.Builder
+	thought := thoughtIn(text)
+	kept.WriteString(thought)
 	backticks := 0
-	for rest := text; ; {
+	for rest := text[len(thought):]; ; {
 		before, after, found := strings.Cut(rest, opener)
 		kept.WriteString(before)
 		backticks += strings.Count(before, "`")
@@ -48,6 +53,20 @@ func Recover(text string) (prose string, calls []chat.Call, err error) {
 		calls = append(calls, more...)
 		rest = strings.TrimPrefix(strings.TrimSpace(after[length:]), closer)
 	}
+}
+
+// thoughtIn returns the thought that a server left at the start of a text. Its opener may be in the
+// prompt, but a closer within a call's arguments ends nothing. A thought that nothing follows is the reply.
+func thoughtIn(text string) string {
+	end := strings.Index(text, thoughtCloser)
+	if end < 0 || strings.TrimSpace(text[end+len(thoughtCloser):]) == "" {
+		return ""
+	}
+	isInCall := strings.LastIndex(text[:end], opener) > strings.LastIndex(text[:end], closer)
+	if isInCall && !strings.HasPrefix(strings.TrimSpace(text), thoughtOpener) {
+		return ""
+	}
+	return text[:end+len(thoughtCloser)]
 }
 
 // readCalls returns the calls at the start of text, and how long they are.
