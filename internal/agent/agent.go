@@ -12,6 +12,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"tcserve/chat"
 	"tcserve/internal/agent/guard"
@@ -218,9 +219,15 @@ func (t *turn) next(ctx context.Context, r llm.Request, show func(string)) (llm.
 
 func (t *turn) complete(ctx context.Context, r llm.Request, onDelta func(llm.Delta)) (llm.Reply, error) {
 	r.Model = t.options.Model.Name
-	reply, err := t.options.Client.Complete(ctx, r, onDelta)
+	pieces := 0 // About one for each token, for a reply that is interrupted or a server that does not count.
+	reply, err := t.options.Client.Complete(ctx, r, func(d llm.Delta) {
+		if d != (llm.Delta{}) {
+			pieces++
+		}
+		onDelta(d)
+	})
 	t.Requests++
-	t.Tokens += reply.Tokens
+	t.Tokens += cmp.Or(reply.Tokens, pieces)
 	return reply, err
 }
 
@@ -230,8 +237,11 @@ func (t *turn) showText(text string) { t.options.Observe(Text(text)) }
 func (t *turn) answer(reply llm.Reply) error {
 	t.history = append(t.history, reply.Message)
 	t.Answer = reply.Text
-	if reply.Cut {
+	switch {
+	case reply.Cut:
 		return fmt.Errorf("%w: the reply was cut off", ErrUnfinished)
+	case strings.TrimSpace(reply.Text) == "":
+		return fmt.Errorf("%w: the reply was empty", ErrUnfinished)
 	}
 	return nil
 }

@@ -50,6 +50,7 @@ func TestTurns(t *testing.T) {
 		{"unreadable call", Loop, replies{say(`<tool_call>{"name":`), done}, nil, 2, "", "could not be read"},
 		{"cut call", Loop, replies{cutCall, done}, nil, 2, "", "were not run"},
 		{"cut answer", Loop, replies{{Text: "Do", Finish: "length"}}, ErrUnfinished, 1, "", "assistant: Do"},
+		{"empty answer", Loop, replies{{Thought: "Hm.", Text: "\n"}}, ErrUnfinished, 1, "", ""},
 		{"same failure", Loop, replies{call("fail", textA), call("fail", `{ "text": "a" }`)}, ErrUnfinished, 3, "fail:a fail:a fail:a", "failed before"},
 		{"failure after a change", Loop, replies{call("fail", textA), call("fail", textA), call("change", textA), call("fail", textA), done},
 			nil, 5, "fail:a fail:a change:a fail:a", "Done."},
@@ -166,4 +167,11 @@ func TestBrokenStreamRunsNothing(t *testing.T) {
 		t.Error("no error")
 	}
 	r.checkRan("")
+}
+
+func TestTokensOfAnUncountedReply(t *testing.T) {
+	r := newRig(t, Loop, agenttest.Reply{Thought: "ab", Text: "cde", Finish: "none"})
+	if outcome, _ := r.Ask(t.Context(), "Do it."); outcome.Tokens != 5 {
+		t.Errorf("got %d tokens, want 5", outcome.Tokens)
+	}
 }
