@@ -49,6 +49,8 @@ type Options struct {
 	Tools    []tool.Tool
 	Mode     Mode
 	MaxSteps int // Zero means DefaultMaxSteps.
+	// WholeResults sends each result however long it is, and not cut to a share of the window.
+	WholeResults bool
 
 	// Approve returns why a risky action must not run. Without it, none does.
 	Approve func(context.Context, tool.Approval) error

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 	"sync"
@@ -22,6 +23,9 @@ const (
 
 // room returns how many bytes each of a step's results may take.
 func (a *Agent) room(results int) int {
+	if a.options.WholeResults {
+		return math.MaxInt32
+	}
 	total := maxRoom
 	if window := a.options.Model.Window; window > 0 {
 		total = min(window, total)

@@ -42,7 +42,7 @@ type trial struct {
 // Run asks the question. The transcript of a trial whose context ended is of no use.
 func Run(ctx context.Context, q suite.Question, v Variant, sender *Sender) Transcript {
 	t := &trial{question: q, variant: v, sender: sender}
-	options := agent.Options{Client: t, System: q.System, Mode: agentModes[v.Agent], MaxSteps: maxSteps, Observe: t.observe}
+	options := agent.Options{Client: t, System: q.System, Mode: agentModes[v.Agent], MaxSteps: maxSteps, WholeResults: true, Observe: t.observe}
 	for _, offered := range q.Tools {
 		options.Tools = append(options.Tools, t.tool(offered))
 	}

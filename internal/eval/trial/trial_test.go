@@ -56,6 +56,15 @@ func TestGuardedSharesItsFirstRequest(t *testing.T) {
 	}
 }
 
+func TestALongResultReachesTheModelWhole(t *testing.T) {
+	long, v := strings.Repeat("row ", 10_000), Variant{Mode: Default, Agent: Loop}
+	q := suite.Question{Prompt: "Now", Task: true, Tools: []suite.Tool{{Tool: chat.Tool{Name: "f"}, Results: []suite.Result{{Text: long}}}}}
+	server := agenttest.NewServer(t, agenttest.Call("f", "{}"), agenttest.Say("Done"))
+	if Run(t.Context(), q, v, newSender(server, v)); !strings.Contains(server.Requests()[1].String(), long) {
+		t.Error("the result was cut")
+	}
+}
+
 func TestVariants(t *testing.T) {
 	for want, choices := range map[string]Choices{
 		"[{default   loop}] <nil>":                                                 {},
