@@ -129,8 +129,22 @@ func (p Pattern) occursIn(text chat.JSON) bool {
 			return decimal(strings.ReplaceAll(found, ",", "")) == decimal(p.source.Text())
 		})
 	}
-	word := regexp.MustCompile(`(?:^|[^a-z0-9])` + regexp.QuoteMeta(fold(p.source.Text())) + `(?:$|[^a-z0-9])`)
-	return word.MatchString(fold(text.Text()))
+	word, folded := fold(p.source.Text()), fold(text.Text())
+	for start := range len(folded) {
+		if strings.HasPrefix(folded[start:], word) && !splits(folded, start) && !splits(folded, start+len(word)) {
+			return true
+		}
+	}
+	return false
+}
+
+// joint has the offset in question as a NUL.
+var joint = regexp.MustCompile(`[a-z0-9]\x00[a-z0-9]|\d\x00(\.\d|,\d{3})|\d(\.\x00\d|,\x00\d{3})`)
+
+// splits reports whether an offset is within a Latin word or a number.
+func splits(text string, at int) bool {
+	const reach = len(",000")
+	return joint.MatchString(text[max(at-reach, 0):at] + "\x00" + text[at:min(at+reach, len(text))])
 }
 
 func fold(text string) string {
