@@ -57,8 +57,8 @@ func parse(text string) ([]Server, error) {
 	}
 	var servers []Server
 	for _, entry := range entries.Members() {
-		s := Server{Name: entry.Key}
-		if err := json.Unmarshal([]byte(entry.Value.String()), &s, json.MatchCaseInsensitiveNames(true)); err != nil {
+		s, err := decode(entry)
+		if err != nil {
 			return nil, fmt.Errorf("server %q: %w", entry.Key, err)
 		}
 		if !s.Disabled {
@@ -66,6 +66,26 @@ func parse(text string) ([]Server, error) {
 		}
 	}
 	return servers, nil
+}
+
+// bareScalars reads "PORT": 3000 and "DEBUG": true as the strings that they stand for.
+var bareScalars = json.UnmarshalFunc(func(source []byte, s *string) error {
+	value, err := chat.ParseJSON(string(source))
+	if kind := value.Kind(); kind == chat.Array || kind == chat.Object {
+		return errors.New("not a string")
+	} else if kind != chat.Null {
+		*s = value.Text()
+	}
+	return err
+})
+
+func decode(entry chat.Member) (Server, error) {
+	s := Server{Name: entry.Key}
+	err := json.Unmarshal([]byte(entry.Value.String()), &s, json.MatchCaseInsensitiveNames(true), json.WithUnmarshalers(bareScalars))
+	if wrong, ok := errors.AsType[*json.SemanticError](err); ok { // Its own words are about Go's types.
+		err = fmt.Errorf("%s has the wrong kind of value", cmp.Or(strings.TrimPrefix(string(wrong.JSONPointer), "/"), "it"))
+	}
+	return s, err
 }
 
 var variable = regexp.MustCompile(`\$\{(?:env:)?(\w+)(:-[^}]*)?\}`)

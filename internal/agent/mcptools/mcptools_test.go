@@ -126,7 +126,7 @@ func TestConfigurationAsPeopleSaveIt(t *testing.T) {
 		"\xff\xfe" + strings.Join(strings.Split(plain, ""), "\x00") + "\x00": "command a",
 		"// Mine.\r\n{\"servers\": {\"s\": {\"Command\": \"a\",},}} // End.": "command a",
 		"{\n\"mcpServers\": {\"s\": {\"cwd\": \"C:\\Users\"}}}":              "line 2",
-		`{"mcpServers": {"s": {"args": "a"}}}`:                               `server "s"`,
+		`{"mcpServers": {"s": {"args": "a"}}}`:                               `server "s": args has the wrong kind of value`,
 		"{\"cwd\": \"caf\xe9\"}":                                             "not UTF-8",
 		`{}`:                                                                 "mcpServers",
 	} {
@@ -142,5 +142,13 @@ func TestConfigurationAsPeopleSaveIt(t *testing.T) {
 		if !strings.Contains(got, want) {
 			t.Errorf("%q: got %s", text, got)
 		}
+	}
+}
+
+func TestSlipsInAnEntry(t *testing.T) {
+	_, failures := connectTo(t, `"bare": {"command": "sh", "args": ["-c", "echo $0 $PORT $ON >&2", 1.5], "env": {"PORT": 3000, "ON": true}},
+		"lost": {"command": "sh", "cwd": "absent"}`, Timeouts{Start: time.Minute})
+	if !strings.Contains(failures, "it said: 1.5 3000 true") || !strings.Contains(failures, "cwd: stat absent") {
+		t.Error(failures)
 	}
 }

@@ -1,9 +1,12 @@
 package mcptools
 
 import (
+	"cmp"
 	"errors"
+	"fmt"
 	"net/http"
 	"net/url"
+	"os"
 	"os/exec"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
@@ -37,6 +40,9 @@ func (s Server) transport() (transport mcp.Transport, stop func() string, err er
 
 // start does without the SDK's command transport, which would leave npx's children running.
 func (s Server) start() (mcp.Transport, func() string, error) {
+	if _, err := os.Stat(cmp.Or(s.Dir, ".")); err != nil { // Or the command would be what is reported as missing.
+		return nil, nil, fmt.Errorf("cwd: %w", err)
+	}
 	command := exec.Command(s.Command, s.Args...)
 	stderr := &tool.Clipper{Room: stderrBytes}
 	command.Dir, command.Env, command.Stderr = s.Dir, process.Environ(), stderr
