@@ -31,6 +31,8 @@ var programs = map[string]string{
 	`print(json.decode('{"a": [1]}')["a"])`:                                                                                                                                         `[1]`,
 	"print(1)\nbroken()\nprint(2)":                                                                                                                                                  "1\nit broke",
 	"x = 1\nx.append(2)":                                                                                                                                                            "line 2: int has no .append",
+	`print(f"{'ab'[1:]} {1 != 2}")`:                                                                                                                                                 "b True",
+	`print(f"{2 / 3:.2f}")`:                                                                                                                                                         "no format as in {2 / 3:.2f}",
 	"nope()":                                                                                                                                                                        "undefined: nope",
 	"my_echo(1, 2, 3)":                                                                                                                                                              "too many arguments for my_echo(a, b=None) -> str",
 	"my_echo(1, a=2)":                                                                                                                                                               "got a twice",

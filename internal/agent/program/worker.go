@@ -105,7 +105,11 @@ func execute(j job, parent *jsontext.Decoder) error {
 	for _, f := range j.Functions {
 		names[f.Name] = f.builtin(parent)
 	}
-	_, err = starlark.ExecFileOptions(likePython, thread, fileName, expandFStrings(j.Source), names)
+	source, err := expandFStrings(j.Source)
+	if err != nil {
+		return err
+	}
+	_, err = starlark.ExecFileOptions(likePython, thread, fileName, source, names)
 	return err
 }
 
