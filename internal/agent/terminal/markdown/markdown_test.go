@@ -20,6 +20,8 @@ func TestLayout(t *testing.T) {
 		"```go\nif a {\n\tb\n":                "if a {\n    b",
 		"| a | b |\n|---|---|\n| 한글 | c |":    "a    │ b\n한글 │ c",
 		"2*3*4 __init__ a/*.c b/*.h *x*":      "2*3*4 __init__\na/*.c b/*.h x",
+		"| a |\n|---|\n| `ls | wc` |":         "| a |\n|---|\n| ls | wc |",
+		"**\"가\"**은 **5%**가":                  "\"가\"은 5%가",
 		"[1]: http://b":                       "[1]: http://b",
 		"![a](b.png) <a@b.c>":                 "a (b.png)\n<a@b.c>",
 		"[a](http://b)":                       "a (http://b)",
