@@ -24,7 +24,7 @@ func newCheckCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "check --model MODEL",
 		Short: "Prove this installation on a model, and print a table for a bug report",
-		Args:  cobra.NoArgs,
+		Args:  noModelArgument,
 		RunE: func(command *cobra.Command, _ []string) error {
 			if err := flags.check(); err != nil {
 				return err

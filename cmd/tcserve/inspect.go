@@ -13,7 +13,7 @@ func newInspectCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "inspect",
 		Short: "Print the call format, thinking switch and quirks of a model's template",
-		Args:  cobra.NoArgs,
+		Args:  noModelArgument,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			planner, err := model.planner(cmd.Context())
 			if err != nil {

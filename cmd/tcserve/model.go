@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"errors"
+	"fmt"
 	"math"
 
 	"github.com/spf13/cobra"
@@ -88,4 +89,12 @@ func explain(model models.Model, err error) error {
 		return model.Explain(err)
 	}
 	return err
+}
+
+// noModelArgument refuses arguments, which cobra would call unknown commands.
+func noModelArgument(_ *cobra.Command, args []string) error {
+	if len(args) > 0 {
+		return fmt.Errorf("unexpected argument %q; a model goes after --model", args[0])
+	}
+	return nil
 }

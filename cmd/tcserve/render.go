@@ -1,6 +1,7 @@
 package main
 
 import (
+	"fmt"
 	"io"
 	"strings"
 
@@ -22,7 +23,12 @@ the model would get, with no newline added.
 
 It takes --model, or --chat-template-file alone, in which case bos_token and
 eos_token are empty.`,
-		Args: cobra.NoArgs,
+		Args: func(_ *cobra.Command, args []string) error {
+			if len(args) > 0 {
+				return fmt.Errorf("unexpected argument %q; the request comes on standard input, and a model goes after --model", args[0])
+			}
+			return nil
+		},
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			planner, err := model.planner(cmd.Context())
 			if err != nil {
