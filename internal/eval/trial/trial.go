@@ -8,6 +8,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"strings"
 
 	"tcserve/chat"
 	"tcserve/internal/agent"
@@ -83,7 +84,7 @@ func (t *trial) Complete(ctx context.Context, r llm.Request, _ func(llm.Delta)) 
 	}
 	t.Steps, t.tried = append(t.Steps, step), 0
 	if t.variant.Mode != Guarded && t.variant.Agent == Loop && len(step.Calls) == 0 { // The guard would search the text.
-		t.Answered = !step.Cut
+		t.Answered = !step.Cut && strings.TrimSpace(step.Text) != ""
 		return llm.Reply{}, errOver
 	}
 	return reply.Reply, nil

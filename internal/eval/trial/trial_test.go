@@ -65,6 +65,14 @@ func TestALongResultReachesTheModelWhole(t *testing.T) {
 	}
 }
 
+func TestAnEmptyReplyIsNoAnswerInAnyMode(t *testing.T) {
+	for _, v := range []Variant{{Mode: Default, Agent: Loop}, {Mode: Guarded, Agent: Loop}} {
+		if Run(t.Context(), question, v, newSender(agenttest.NewServer(t, agenttest.Say(" ")), v)).Answered {
+			t.Errorf("%+v took it for one", v)
+		}
+	}
+}
+
 func TestVariants(t *testing.T) {
 	for want, choices := range map[string]Choices{
 		"[{default   loop}] <nil>":                                                 {},
