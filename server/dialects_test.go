@@ -197,6 +197,12 @@ func TestStoredResponses(t *testing.T) {
 	same(t, s.send("POST", responsesPath, fmt.Sprintf(`{"input":"c","previous_response_id":%s}`, unkept)).status, 400)
 }
 
+func TestGeminiRequiredCallsAreStrict(t *testing.T) {
+	backend := says(done(chat.FinishStop))
+	must(talkGemini(serve(t, backend, server.Options{}), ask{key: "k", tools: true, choice: chat.ToolChoice{Mode: chat.ToolsRequired}}))
+	same(t, backend.request.Load().Tools[0].Strict, true)
+}
+
 func TestGeminiSignsHiddenThoughts(t *testing.T) {
 	s := serve(t, says(thought(" hm?>"), text("a"), call("c", "f"), arguments("{}"), callEnd, done(chat.FinishCalls)), server.Options{})
 	const body = `{"contents":[{"parts":[{"text":"a"}]}]}`

@@ -52,7 +52,7 @@ type callingMode struct {
 var callingModes = map[string]callingMode{
 	"AUTO":      {chat.ToolsAuto, false},
 	"NONE":      {chat.ToolsNone, false},
-	"ANY":       {chat.ToolsRequired, false},
+	"ANY":       {chat.ToolsRequired, true},
 	"VALIDATED": {chat.ToolsAuto, true},
 }
 
