@@ -106,6 +106,8 @@ The tool h can be called now. Its definition: {"name":"h","description":"","para
 		{'functionCall':{'name':'g'},'thoughtSignature':'skip_thought_signature_validator'}]},
 		{'parts':[{'functionResponse':{'name':'f','response':{'name':'f','content':'a'}}},{'functionResponse':{'name':'g','response':{'error':'b'}}},{'inlineData':{'mimeType':'image/png'}}]}]}`,
 		`assistant ( hm?>):  [{ f {"z":1.0}} { g {}}] | tool f: a | tool g: {"error":"b"} | user: ` + noImage},
+	{"a result with a name of its own", geminiPath,
+		`{'contents':{'parts':{'functionResponse':{'name':'f','response':{'name':'a.txt','content':'b'}}}}}`, `tool f: {"name":"a.txt","content":"b"}`},
 	{"OpenAPI schemas", geminiPath,
 		`{'contents':[{'parts':[{'text':'a'}]}],'tools':[{'googleSearch':{}},{'functionDeclarations':[{'name':'f','parameters':{'type':'OBJECT','propertyOrdering':['z'],'properties':{
 		'type':{'type':'ARRAY','min_items':'1','items':{'type':'INTEGER','enum':['1'],'nullable':true}},'z':{'type':'TYPE_UNSPECIFIED','const':{'type':'KEPT'}}}}}]}]}`,

@@ -67,11 +67,12 @@ func addUser(history *wire.History, parts []wire.Field) {
 			rest = append(rest, part)
 			continue
 		}
-		text := resultText(response.Get("response").JSON())
+		name := response.Get("name").Text()
+		text := resultText(name, response.Get("response").JSON())
 		if media := joinParts(history, slices.Collect(each(response.Get("parts")))); media != "" {
 			text += "\n" + media
 		}
-		history.Add(chat.Message{Role: chat.ToolResult, CallID: response.Get("id").Text(), Name: response.Get("name").Text(), Text: text})
+		history.Add(chat.Message{Role: chat.ToolResult, CallID: response.Get("id").Text(), Name: name, Text: text})
 	}
 	if len(rest) > 0 {
 		history.Add(chat.Message{Role: chat.User, Text: joinParts(history, rest)})
@@ -80,12 +81,12 @@ func addUser(history *wire.History, parts []wire.Field) {
 
 // resultText takes a tool's text out of the object that the API makes clients wrap it in, so
 // that the model does not have to read a file through JSON's escapes.
-func resultText(response chat.JSON) string {
+func resultText(function string, response chat.JSON) string {
 	switch members := response.Members(); {
 	case len(members) == 1 && slices.Contains([]string{"output", "result", "content"}, members[0].Key):
 		response = members[0].Value
-	case len(members) == 2 && members[0].Key == "name" && members[1].Key == "content":
-		response = members[1].Value
+	case len(members) == 2 && function != "" && response.Get("name").Text() == function && !response.Get("content").IsZero():
+		response = response.Get("content")
 	}
 	if response.Kind() == chat.String || response.IsZero() {
 		return response.Text()
