@@ -115,6 +115,9 @@ The tool h can be called now. Its definition: {"name":"h","description":"","para
 	{"a route", geminiPath,
 		`{'contents':[{'parts':[{'text':'a'}]}],'generationConfig':{'responseJsonSchema':{'type':'OBJECT','properties':{'reasoning':{},'model_choice':{}}}}}`,
 		`user: a | answer {"type":"object","properties":{"reasoning":{},"model_choice":{}}} | unthinking`},
+	{"one of some strings", geminiPath,
+		`{'contents':{'parts':{'text':'a'}},'generationConfig':{'responseMimeType':'text/x.enum','responseSchema':{'type':'STRING','enum':['빨강','2\'\n']}}}`,
+		`user: a | root ::= "빨강" | "2\"\n"`},
 	{"Google Search alone", geminiPath, `{'contents':[{'parts':[{'text':'a'}]}],'tools':[{'googleSearch':{}}]}`, "400 tools: web search is not supported"},
 	{"several candidates", geminiPath, `{'contents':[{'parts':[{'text':'a'}]}],'generationConfig':{'candidateCount':2}}`, "400 generationConfig.candidateCount"},
 
@@ -158,6 +161,7 @@ func outline(r *chat.Request) string {
 		add(true, "raw ", *r.Raw)
 	}
 	add(!r.Answer.Schema.IsZero(), "answer ", r.Answer.Schema)
+	add(r.Answer.Grammar != "", r.Answer.Grammar)
 	add(r.Thinking.Enabled != nil && !*r.Thinking.Enabled, "unthinking")
 	return strings.Join(lines, " | ")
 }

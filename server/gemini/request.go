@@ -80,14 +80,32 @@ func readTools(list wire.Field, strict bool) []chat.Tool {
 }
 
 func readAnswer(config wire.Field) chat.Answer {
-	kind := wire.OneOf(get(config, "responseMimeType"), "text/plain", "application/json")
-	if schema := schemaOf(config, "responseJsonSchema", "responseSchema"); schema.IsSet() {
+	kind := wire.OneOf(get(config, "responseMimeType"), "text/plain", "application/json", "text/x.enum")
+	switch schema := schemaOf(config, "responseJsonSchema", "responseSchema"); {
+	case kind == "text/x.enum":
+		return chat.Answer{Grammar: enumGrammar(schema.Required().StandsFor("grammar"))}
+	case schema.IsSet():
 		return chat.Answer{Schema: translate(schema.StandsFor("response_format").Object()), Strict: true}
-	}
-	if kind == "application/json" {
+	case kind == "application/json":
 		return chat.Answer{Schema: objectOrArray}
+	default:
+		return chat.Answer{}
 	}
-	return chat.Answer{}
+}
+
+var escapeLiteral = strings.NewReplacer(`\`, `\\`, `"`, `\"`, "\n", `\n`, "\r", `\r`).Replace
+
+// enumGrammar admits one of a schema's strings, without quotes.
+func enumGrammar(schema wire.Field) string {
+	schema.Ignore("type", "format", "title", "description")
+	var literals []string
+	for choice := range schema.Get("enum").Items() {
+		literals = append(literals, `"`+escapeLiteral(choice.Text())+`"`)
+	}
+	if len(literals) == 0 {
+		schema.Refuse("must have an enum for text/x.enum")
+	}
+	return "root ::= " + strings.Join(literals, " | ")
 }
 
 var objectOrArray = chat.MustParseJSON(`{"type":["object","array"]}`)
