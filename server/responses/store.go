@@ -1,6 +1,7 @@
 package responses
 
 import (
+	"container/list"
 	"sync"
 
 	"tcserve/chat"
@@ -12,16 +13,22 @@ const maxStoredBytes = 64 << 20
 // overhead is about what an entry, a message or a call takes beside its text.
 const overhead = 128
 
-// A store keeps conversations and output items by id, in memory. When it is full the oldest go:
-// a conversation that is in use has a new entry for each reply.
+// A store keeps conversations and output items by id, in memory. When it is full, those go that
+// have been unused for longest: a client may refer to its first item in every request.
 type store struct {
 	mu          sync.Mutex
 	limit, used int
-	entries     map[string][]chat.Message
-	order       []string
+	entries     map[string]*list.Element
+	order       list.List // Of entry, the next to go first.
 }
 
-func newStore(bytes int) *store { return &store{limit: bytes, entries: map[string][]chat.Message{}} }
+type entry struct {
+	id       string
+	messages []chat.Message
+	size     int
+}
+
+func newStore(bytes int) *store { return &store{limit: bytes, entries: map[string]*list.Element{}} }
 
 // put keeps messages, which nobody may change afterwards, under a new id.
 func (s *store) put(id string, messages ...chat.Message) {
@@ -31,18 +38,23 @@ func (s *store) put(id string, messages ...chat.Message) {
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.entries[id], s.order = messages, append(s.order, id)
-	for s.used += size; s.used > s.limit; s.order = s.order[1:] {
-		s.used -= sizeOf(s.entries[s.order[0]])
-		delete(s.entries, s.order[0])
+	s.entries[id] = s.order.PushBack(entry{id, messages, size})
+	for s.used += size; s.used > s.limit; {
+		stale := s.order.Remove(s.order.Front()).(entry)
+		s.used -= stale.size
+		delete(s.entries, stale.id)
 	}
 }
 
 func (s *store) get(id string) ([]chat.Message, bool) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	messages, ok := s.entries[id]
-	return messages, ok
+	found, ok := s.entries[id]
+	if !ok {
+		return nil, false
+	}
+	s.order.MoveToBack(found)
+	return found.Value.(entry).messages, true
 }
 
 // sizeOf counts text that entries share once for each, so it errs on the safe side.

@@ -1,6 +1,7 @@
 package responses
 
 import (
+	"maps"
 	"slices"
 	"strings"
 	"testing"
@@ -8,22 +9,24 @@ import (
 	"tcserve/chat"
 )
 
-func TestStoreForgetsTheOldest(t *testing.T) {
+func TestStoreForgetsWhatIsUnused(t *testing.T) {
 	s := newStore(2600)
 	for _, step := range []struct {
-		id    string
-		bytes int
-		kept  []string
+		used, id string
+		bytes    int
+		kept     []string
 	}{
-		{"a", 1000, []string{"a"}},
-		{"b", 1000, []string{"a", "b"}},
-		{"c", 1000, []string{"b", "c"}},
-		{"huge", 9000, []string{"b", "c"}},
-		{"d", 2000, []string{"d"}},
+		{"", "a", 1000, []string{"a"}},
+		{"", "b", 1000, []string{"a", "b"}},
+		{"", "c", 1000, []string{"b", "c"}},
+		{"", "huge", 9000, []string{"b", "c"}},
+		{"b", "d", 1000, []string{"b", "d"}},
+		{"", "e", 2000, []string{"e"}},
 	} {
+		s.get(step.used)
 		s.put(step.id, chat.Message{Text: strings.Repeat("x", step.bytes)})
-		if !slices.Equal(s.order, step.kept) || len(s.entries) != len(step.kept) {
-			t.Errorf("after %s: %v in %d entries, want %v", step.id, s.order, len(s.entries), step.kept)
+		if kept := slices.Sorted(maps.Keys(s.entries)); !slices.Equal(kept, step.kept) {
+			t.Errorf("after %s: %v, want %v", step.id, kept, step.kept)
 		}
 	}
 }
