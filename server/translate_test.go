@@ -92,6 +92,9 @@ The tool h can be called now. Its definition: {"name":"h","description":"","para
 	{"foreign reasoning", responsesPath,
 		`{'input':[{'type':'reasoning','summary':[],'encrypted_content':'gAAAA'},{'role':'user','content':'a'},{'type':'reasoning','summary':[{'text':'b'}],'encrypted_content':null}]}`, "user: a | assistant (b): "},
 	{"tools in the input", responsesPath, `{'input':[{'type':'additional_tools','tools':[{'type':'function','name':'f'}]},{'role':'user','content':'a'}]}`, "user: a | f null"},
+	{"a change of effort", responsesPath,
+		`{'reasoning':{'effort':'high'},'input':[{'role':'user','content':'a'},{'type':'configuration_update','reasoning':{'effort':'none'}}]}`, "user: a | no effort"},
+	{"a change of tools", responsesPath, `{'input':[{'type':'configuration_update','tools':{}}]}`, "400 input[0].tools: cannot be changed"},
 	{"names that collide", responsesPath,
 		`{'input':'a','tools':[{'type':'function','name':'n__f'},{'type':'namespace','name':'n','tools':[{'type':'function','name':'f'}]}]}`, "400 tools[1].tools[0].name: two tools"},
 	{"an unknown response", responsesPath, `{'input':'a','previous_response_id':'resp_x'}`, `400 previous_response_id: \"resp_x\" was not found`},
@@ -162,6 +165,7 @@ func outline(r *chat.Request) string {
 	}
 	add(!r.Answer.Schema.IsZero(), "answer ", r.Answer.Schema)
 	add(r.Answer.Grammar != "", r.Answer.Grammar)
+	add(r.Thinking.Effort == chat.EffortNone, "no effort")
 	add(r.Thinking.Enabled != nil && !*r.Thinking.Enabled, "unthinking")
 	return strings.Join(lines, " | ")
 }

@@ -61,8 +61,20 @@ func (x *exchange) readItem(item wire.Field) {
 		for _, piece := range x.recall(item.Get("id").Required()) {
 			x.extend(piece)
 		}
+	case "configuration_update":
+		x.readUpdate(item)
 	default: // What a hosted tool did on another server.
 		wire.LogIgnored("input item", kind)
+	}
+}
+
+// readUpdate reads settings that replace the request's own.
+func (x *exchange) readUpdate(item wire.Field) {
+	x.effort = cmp.Or(wire.OneOf(item.Get("reasoning").Get("effort"), chat.Efforts...), x.effort)
+	for _, key := range []string{"text", "tools"} {
+		if field := item.Get(key); field.IsSet() {
+			field.Refuse("cannot be changed by an item: change the request's %s", key)
+		}
 	}
 }
 

@@ -1,6 +1,7 @@
 package responses
 
 import (
+	"cmp"
 	"slices"
 
 	"tcserve/chat"
@@ -13,6 +14,7 @@ type exchange struct {
 	history  wire.History
 	tools    toolbox
 	recalled map[string]bool // The ids that were taken from the store.
+	effort   chat.Effort     // Of the last item that sets one.
 
 	streamed     bool
 	settings     settings
@@ -50,7 +52,7 @@ func (x *exchange) read(body wire.Field) *chat.Request {
 		ToolChoice:  readToolChoice(body.Get("tool_choice")),
 		SingleCall:  !body.Get("parallel_tool_calls").BoolOr(true),
 		Answer:      readFormat(text.Get("format").StandsFor("response_format")),
-		Thinking:    chat.Thinking{Effort: wire.OneOf(reasoning.Get("effort"), chat.Efforts...)},
+		Thinking:    chat.Thinking{Effort: cmp.Or(x.effort, wire.OneOf(reasoning.Get("effort"), chat.Efforts...))},
 		Sampling:    wire.Sampling(body),
 		MaxTokens:   wire.TokenLimit(body.Get("max_output_tokens")),
 		TopLogprobs: wire.OrZero(body.Get("top_logprobs").Int(0, wire.MaxTopLogprobs)),
