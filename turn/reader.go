@@ -62,10 +62,18 @@ func (r *Reader) Finish(cut bool) []chat.Event {
 	case len(r.made) > 0:
 		done.Finish = chat.FinishCalls
 	}
-	if text := r.answer.String(); text != "" && (done.Finish == chat.FinishLength || r.passes(r.turn.checkedAnswer, "response_format", r.turn.continued+text)) {
+	if text := r.answer.String(); text != "" && r.mayDeliver(r.turn.continued+text, done.Finish) {
 		r.events = append(r.events, chat.Event{Kind: chat.TextDelta, Text: text})
 	}
 	return append(r.events, done)
+}
+
+// mayDeliver checks an answer that was held back, unless a limit or a stop string cut it short.
+func (r *Reader) mayDeliver(answer string, finish chat.Finish) bool {
+	if _, err := chat.ParseJSON(answer); finish == chat.FinishLength || err != nil && r.stops.found != "" {
+		return true
+	}
+	return r.passes(r.turn.checkedAnswer, "response_format", answer)
 }
 
 // Stopped reports whether the reply is over, at a stop string or because its calls repeat.

@@ -97,6 +97,10 @@ func TestInexactStrictOutputIsCheckedBeforeDelivery(t *testing.T) {
 			}
 		}
 	}
+	asAnswer.Stop = []string{","}
+	if reply, _, err := play(t, prepare(t, p, asAnswer), thought+`{"a": [1, 2]}`, false); err != nil || reply.Message().Text != `{"a": [1` {
+		t.Errorf("at a stop string: %q, %v", reply.Message().Text, err)
+	}
 }
 
 func TestAnswerKeepsItsValueConstraintsWithoutStrict(t *testing.T) {
