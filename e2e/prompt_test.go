@@ -12,7 +12,7 @@ import (
 func (s *server) checkPromptHas(t *testing.T, f fields, text string) {
 	t.Helper()
 	s.follow(t, scripted.Script{Replies: []scripted.Reply{{Cue: text, Say: []string{"Seen"}}}})
-	if got := s.whole(t, f.with(fields{"max_tokens": 8})); !strings.HasPrefix(got.Thought+got.Text, "Seen") {
+	if got := s.whole(t, f.with(fields{"max_tokens": 16})); !strings.HasPrefix(got.Thought+got.Text, "Seen") {
 		t.Errorf("the prompt lacks %q", text)
 	}
 }

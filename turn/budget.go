@@ -42,6 +42,12 @@ func thoughtBudget(asked *int, want template.Thinking, fallback int) int {
 	}
 }
 
+// minThinkingReply is the least limit that has room for a thought. Closing one takes up to six tokens.
+const minThinkingReply = 16
+
 func leaveRoomToAnswer(budget, maxTokens int) int {
+	if maxTokens < minThinkingReply {
+		return 0
+	}
 	return min(budget, max(maxTokens/2, maxTokens-answerRoom))
 }

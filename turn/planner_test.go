@@ -172,6 +172,7 @@ func TestThinking(t *testing.T) {
 		{"effort", thinker, chat.Request{Thinking: chat.Thinking{Effort: chat.EffortLow}}, 512, open},
 		{"budget over effort", thinker, chat.Request{Thinking: chat.Thinking{Effort: chat.EffortLow, Budget: new(7)}}, 7, open},
 		{"half is left_R13", thinker, chat.Request{MaxTokens: 100}, 50, open},
+		{"no room for both", thinker, chat.Request{MaxTokens: 6}, 0, open},
 		{"room is left_R13", thinker, chat.Request{MaxTokens: 5000, Thinking: chat.Thinking{Effort: chat.EffortMax}}, 5000 - answerRoom, open},
 		{"off_R45", thinker, chat.Request{Thinking: chat.Thinking{Effort: chat.EffortNone}}, 0, closed},
 		{"off without a switch", always, chat.Request{Thinking: chat.Thinking{Enabled: new(false)}}, 0, closed},
