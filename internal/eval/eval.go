@@ -49,16 +49,14 @@ type Progress interface {
 	Advance()
 }
 
-// id is the same for experiments that consist of the same trials.
+// id is the same for experiments that start with the same trials. Later targets are no part of it, since
+// a typo in one shows only after the first has run, and correcting it must not lose that work.
 func (e *Experiment) id() string {
 	var parts []any
 	for _, c := range e.Cases {
 		parts = append(parts, c.Question)
 	}
-	for _, target := range e.Targets {
-		parts = append(parts, e.setup(target))
-	}
-	return digest(parts, e.Variants)
+	return digest(parts, e.setup(e.Targets[0]), e.Variants)
 }
 
 func (e *Experiment) setup(target connect.Options) string {

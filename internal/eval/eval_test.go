@@ -158,3 +158,23 @@ func TestTargets(t *testing.T) {
 		}
 	}
 }
+
+func TestCorrectingALaterTargetKeepsTheEarlierWork(t *testing.T) {
+	t.Setenv("HOME", t.TempDir())
+	t.Setenv("XDG_CACHE_HOME", t.TempDir())
+	r := newRig(t, "default", agenttest.Say("1"))
+	for _, second := range []string{"typo", "other"} {
+		r.Targets = []connect.Options{{URL: r.server.URL, Model: "fake"}, {URL: r.server.URL, Model: second}}
+		journal, err := OpenTemporaryJournal(&r.Experiment)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if _, err := r.Run(t.Context(), journal, r); (err != nil) != (second == "typo") {
+			t.Errorf("%s: got %v", second, err)
+		}
+		journal.Close()
+	}
+	if got := len(r.server.Requests()); got != 6 {
+		t.Errorf("got %d requests, want 3 for each model", got)
+	}
+}
