@@ -197,6 +197,18 @@ func TestStoredResponses(t *testing.T) {
 	same(t, s.send("POST", responsesPath, fmt.Sprintf(`{"input":"c","previous_response_id":%s}`, unkept)).status, 400)
 }
 
+func TestOllamaContextCarriesTheConversation(t *testing.T) {
+	backend := says(text("비"), text("!"), done(chat.FinishStop))
+	s := serve(t, backend, server.Options{})
+	context := chat.NewArray()
+	for _, fields := range []string{`"system":"S","prompt":"a"`, `"prompt":"b","stream":false`, `"prompt":"c"`} {
+		for line := range strings.Lines(s.send("POST", generatePath, fmt.Sprintf(`{%s,"context":%s}`, fields, context)).body) {
+			context = chat.MustParseJSON(line).Get("context")
+		}
+	}
+	same(t, outline(backend.request.Load()), "system: S | user: a | assistant: 비! | user: b | assistant: 비! | user: c")
+}
+
 func TestGeminiRequiredCallsAreStrict(t *testing.T) {
 	backend := says(done(chat.FinishStop))
 	must(talkGemini(serve(t, backend, server.Options{}), ask{key: "k", tools: true, choice: chat.ToolChoice{Mode: chat.ToolsRequired}}))

@@ -131,6 +131,7 @@ The tool h can be called now. Its definition: {"name":"h","description":"","para
 	{"roles in any case", ollamaPath, `{'messages':[{'role':'User','content':'a'}]}`, "user: a"},
 	{"a prompt", generatePath, `{'system':'S','prompt':'a','format':'json','think':false}`, `system: S | user: a | answer {"type":"object"} | unthinking`},
 	{"a raw prompt", generatePath, `{'prompt':'a','raw':true}`, "raw {a []}"},
+	{"another server's context", generatePath, `{'prompt':'a','context':[1,2]}`, "400 context: must be the whole context"},
 	{"a suffix", generatePath, `{'prompt':'a','suffix':'b'}`, "400 suffix: is not supported"},
 
 	{"text", textPath, `{'prompt':['a']}`, "raw {a []}"},

@@ -22,8 +22,8 @@ func New(backend chat.Backend) wire.API {
 	h := handlers{backend}
 	return wire.API{Shape: errorBody, Subtree: "/api/", Routes: []wire.Route{
 		{Method: http.MethodGet, Path: "/{$}", Handle: greet},
-		{Method: http.MethodPost, Path: "/api/chat", Handle: h.replyWith(readChat, chatLine)},
-		{Method: http.MethodPost, Path: "/api/generate", Handle: h.replyWith(readGenerate, generateLine)},
+		{Method: http.MethodPost, Path: "/api/chat", Handle: h.replyWith(readChat)},
+		{Method: http.MethodPost, Path: "/api/generate", Handle: h.replyWith(readGenerate)},
 		{Method: http.MethodGet, Path: "/api/version", Handle: wire.Answer(showVersion)},
 		{Method: http.MethodGet, Path: "/api/tags", Handle: wire.Answer(h.listModels)},
 		{Method: http.MethodGet, Path: "/api/ps", Handle: wire.Answer(h.listRunning)},
@@ -40,13 +40,15 @@ func greet(w http.ResponseWriter, _ *http.Request) error {
 	return nil
 }
 
-func (h handlers) replyWith(read func(wire.Field) *chat.Request, spell spelling) wire.Handler {
+func (h handlers) replyWith(read func(wire.Field) (*chat.Request, spelling)) wire.Handler {
 	return func(w http.ResponseWriter, r *http.Request) error {
 		began := time.Now()
 		var streamed, unload bool
-		request, err := wire.Read(r, func(body wire.Field) *chat.Request {
+		var spell spelling
+		request, err := wire.Read(r, func(body wire.Field) (request *chat.Request) {
 			streamed, unload = body.Get("stream").BoolOr(true), isZeroTime(body.Get("keep_alive"))
-			return read(body)
+			request, spell = read(body)
+			return request
 		})
 		if err != nil {
 			return err

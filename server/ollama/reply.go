@@ -1,6 +1,7 @@
 package ollama
 
 import (
+	"strings"
 	"time"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -15,11 +16,19 @@ type spelling func(api.ChatResponse) jsontext.Value
 
 func chatLine(line api.ChatResponse) jsontext.Value { return encode(line) }
 
-func generateLine(line api.ChatResponse) jsontext.Value {
-	return encode(api.GenerateResponse{
-		Model: line.Model, CreatedAt: line.CreatedAt, Response: line.Message.Content, Thinking: line.Message.Thinking,
-		Done: line.Done, DoneReason: line.DoneReason, Metrics: line.Metrics, Logprobs: line.Logprobs,
-	})
+// generateLine spells one reply. Its last line has a context, if there is a transcript.
+func generateLine(past *transcript) spelling {
+	var answer strings.Builder
+	return func(line api.ChatResponse) jsontext.Value {
+		out := api.GenerateResponse{
+			Model: line.Model, CreatedAt: line.CreatedAt, Response: line.Message.Content, Thinking: line.Message.Thinking,
+			Done: line.Done, DoneReason: line.DoneReason, Metrics: line.Metrics, Logprobs: line.Logprobs,
+		}
+		if answer.WriteString(out.Response); out.Done && past != nil {
+			out.Context = past.context(answer.String())
+		}
+		return encode(out)
+	}
 }
 
 // A writer is the [wire.Encoder] of a streamed reply, and the [wire.Folder] of any other. It

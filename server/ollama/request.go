@@ -1,6 +1,7 @@
 package ollama
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 	"time"
@@ -9,7 +10,7 @@ import (
 	"tcserve/server/wire"
 )
 
-func readChat(body wire.Field) *chat.Request {
+func readChat(body wire.Field) (*chat.Request, spelling) {
 	request := readSettings(body)
 	request.Tools, request.ToolChoice = wire.Functions(body.Get("tools")), wire.FunctionChoice(body.Get("tool_choice"))
 	request.SingleCall = !body.Get("parallel_tool_calls").BoolOr(true)
@@ -25,7 +26,7 @@ func readChat(body wire.Field) *chat.Request {
 		})
 	}
 	request.Messages = history.Messages()
-	return request
+	return request, chatLine
 }
 
 var roles = []chat.Role{chat.System, chat.Developer, chat.User, chat.Assistant, chat.ToolResult}
@@ -38,30 +39,34 @@ func readRole(field wire.Field) chat.Role {
 	return wire.OneOf(field, roles...)
 }
 
-func readGenerate(body wire.Field) *chat.Request {
+func readGenerate(body wire.Field) (*chat.Request, spelling) {
 	request := readSettings(body)
 	for _, key := range []string{"suffix", "template"} {
 		if field := body.Get(key); field.Text() != "" {
 			field.Refuse("is not supported: lay the prompt out yourself, and set raw")
 		}
 	}
-	if field := body.Get("context"); len(field.JSON().Items()) > 0 {
-		field.Refuse("is not supported: send the conversation to /api/chat")
-	}
 	var history wire.History
-	if system := body.Get("system").Text(); system != "" {
-		history.Add(chat.Message{Role: chat.System, Text: system})
+	past := readContext(body.Get("context"))
+	if past.System = cmp.Or(body.Get("system").Text(), past.System); past.System != "" {
+		history.Add(chat.Message{Role: chat.System, Text: past.System})
+	}
+	for i, text := range past.Turns {
+		history.Add(chat.Message{Role: []chat.Role{chat.User, chat.Assistant}[i%2], Text: text})
 	}
 	prompt := withImages(&history, body.Get("prompt").StandsFor("messages").Text(), body.Get("images"))
 	history.Add(chat.Message{Role: chat.User, Text: prompt})
 	switch messages, raw := history.Messages(), body.Get("raw").BoolOr(false); {
 	case prompt == "":
+	case raw && len(past.Turns) > 0:
+		body.Get("context").Refuse("cannot be used together with raw")
 	case raw:
 		request.Raw = &chat.RawPrompt{Text: prompt}
 	default:
-		request.Messages = messages
+		request.Messages, past.Turns = messages, append(past.Turns, prompt)
+		return request, generateLine(&past)
 	}
-	return request
+	return request, generateLine(nil)
 }
 
 func withImages(history *wire.History, text string, images wire.Field) string {
