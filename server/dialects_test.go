@@ -161,10 +161,12 @@ func TestNamespacesAreFlatOnlyForTheModel_R55(t *testing.T) {
 	params := responsesParams(ask{})
 	params.Tools = []responses.ToolUnionParam{{OfNamespace: &responses.NamespaceToolParam{Name: "mcp__fs__", Description: "Files.",
 		Tools: []responses.NamespaceToolToolUnionParam{{OfFunction: &responses.NamespaceToolToolFunctionParam{Name: "ls"}}}}}}
+	params.ToolChoice.OfFunctionTool = &responses.ToolChoiceFunctionParam{Name: "ls"}
 	for _, streamed := range []bool{false, true} {
 		got := must(sendResponses(s, ask{streamed: streamed}, params)).Output[0].AsFunctionCall()
 		tool := backend.request.Load().Tools[0]
 		same(t, []string{tool.Name, tool.Description, got.Namespace, got.Name}, []string{"mcp__fs__ls", "Files.", "mcp__fs__", "ls"})
+		same(t, backend.request.Load().ToolChoice.Names, []string{tool.Name})
 	}
 }
 

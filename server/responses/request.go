@@ -39,7 +39,7 @@ type settings struct {
 
 func (x *exchange) read(body wire.Field) *chat.Request {
 	refuseUnsupported(body)
-	x.tools.origins, x.recalled = map[string]origin{}, map[string]bool{}
+	x.tools, x.recalled = toolbox{origins: map[string]origin{}, flatNames: map[string][]string{}}, map[string]bool{}
 	x.streamed = body.Get("stream").BoolOr(false)
 	x.tools.read(body.Get("tools"))
 	x.readConversation(body.Get("previous_response_id"), body.Get("input").StandsFor("messages"))
@@ -49,7 +49,7 @@ func (x *exchange) read(body wire.Field) *chat.Request {
 		Model:       body.Get("model").Text(),
 		Messages:    slices.Clone(x.conversation),
 		Tools:       x.tools.functions,
-		ToolChoice:  readToolChoice(body.Get("tool_choice")),
+		ToolChoice:  x.tools.readChoice(body.Get("tool_choice")),
 		SingleCall:  !body.Get("parallel_tool_calls").BoolOr(true),
 		Answer:      readFormat(text.Get("format").StandsFor("response_format")),
 		Thinking:    chat.Thinking{Effort: cmp.Or(x.effort, wire.OneOf(reasoning.Get("effort"), chat.Efforts...))},

@@ -20,6 +20,7 @@ const maxNamespaceBytes = 256
 type toolbox struct {
 	functions []chat.Tool
 	origins   map[string]origin
+	flatNames map[string][]string // By the client's name, which several namespaces may have.
 }
 
 // An origin is a tool as the client knows it.
@@ -88,6 +89,7 @@ func (b *toolbox) readTool(item wire.Field, namespace string) {
 	}
 	wire.NoteTool(tool.Name, name, schema)
 	b.functions, b.origins[tool.Name] = append(b.functions, tool), from
+	b.flatNames[from.name] = append(b.flatNames[from.name], tool.Name)
 }
 
 var vendorTools = []string{"apply_patch", "computer", "computer_use_preview", "local_shell", "shell"}
@@ -105,17 +107,26 @@ func readCustom(format wire.Field, tool *chat.Tool) {
 	tool.Description = strings.TrimSpace(tool.Description + "\n\nThe input must match this " + syntax + " grammar:\n" + tool.Input.Source)
 }
 
-func readToolChoice(choice wire.Field) chat.ToolChoice {
+// chosenName finds a tool of a namespace by its name alone, since the SDKs' choice has no namespace.
+func (b *toolbox) chosenName(reference wire.Field) string {
+	name := flatName(reference)
+	if _, exact := b.origins[name]; !exact && len(b.flatNames[name]) == 1 {
+		return b.flatNames[name][0]
+	}
+	return name
+}
+
+func (b *toolbox) readChoice(choice wire.Field) chat.ToolChoice {
 	if choice.Kind() != chat.Object {
 		return wire.FunctionChoice(choice)
 	}
 	if wire.OneOf(choice.Get("type").Required(), "function", "custom", "allowed_tools") != "allowed_tools" {
-		return chat.ToolChoice{Mode: chat.ToolsRequired, Names: []string{flatName(choice)}}
+		return chat.ToolChoice{Mode: chat.ToolsRequired, Names: []string{b.chosenName(choice)}}
 	}
 	return wire.AllowedTools(choice, func(tool wire.Field) string {
 		if !isDeclared(tool.Get("type").Text()) {
 			return ""
 		}
-		return flatName(tool)
+		return b.chosenName(tool)
 	})
 }
