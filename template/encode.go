@@ -1,6 +1,8 @@
 package template
 
 import (
+	"cmp"
+
 	"tcserve/chat"
 )
 
@@ -23,6 +25,8 @@ func (t traits) encodeMessage(e *entry) chat.JSON {
 	}
 	if e.reasoning != "" && t.reasoningKey != "" && t.reasoningKey != thoughtPart {
 		members = append(members, member(t.reasoningKey, e.reasoning))
+	} else if t.needsThought && e.role == chat.Assistant {
+		members = append(members, member(cmp.Or(t.reasoningKey, reasoningKeys[0]), ""))
 	}
 	if len(e.calls) > 0 {
 		members = append(members, chat.Member{Key: "tool_calls", Value: t.encodeCalls(e.calls)})
@@ -36,11 +40,11 @@ func (t traits) encodeMessage(e *entry) chat.JSON {
 func (t traits) encodeContent(e *entry) chat.JSON {
 	switch text := e.text(); {
 	case e.reasoning != "" && t.reasoningKey == thoughtPart:
-		return chat.NewArray(
-			chat.NewObject(member("type", "thinking"), member("thinking", e.reasoning)),
-			chat.NewObject(member("type", "text"), member("text", text)))
+		return chat.NewArray(part("thinking", e.reasoning), part("text", text))
 	case text == "" && len(e.calls) > 0 && t.nullContent:
 		return chat.NewNull()
+	case t.needsParts:
+		return chat.NewArray(part("text", text))
 	case text == "" && len(e.calls) == 0 && t.refusesEmpty:
 		return chat.NewString(" ")
 	default:
@@ -80,6 +84,10 @@ func (t traits) encodeTools(tools []chat.Tool) chat.JSON {
 		items[i] = chat.NewObject(member("type", "function"), chat.Member{Key: "function", Value: chat.NewObject(members...)})
 	}
 	return chat.NewArray(items...)
+}
+
+func part(kind, text string) chat.JSON {
+	return chat.NewObject(member("type", kind), member(kind, text))
 }
 
 func member(key, text string) chat.Member { return chat.Member{Key: key, Value: chat.NewString(text)} }

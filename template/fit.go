@@ -44,6 +44,12 @@ func (t traits) fit(c Conversation, scribe Scribe) ([]entry, []chat.Tool) {
 	}
 	f := fitter{traits: t, scribe: scribe, entries: make([]entry, 0, 2*len(c.Messages))}
 	system, tools := f.instructions(c)
+	if len(tools) > 0 {
+		f.needsUser, f.omitsSystem = f.needsUser || f.toolsNeedUser, f.omitsSystem || f.toolsHideSystem
+		if f.toolsNeedSystem {
+			system.parts = append(system.parts, "")
+		}
+	}
 	rest := c.Messages[len(c.Instructions()):]
 	if f.lacksQuestion(rest) {
 		f.add(newEntry(chat.User, ""))

@@ -1,6 +1,7 @@
 package template
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"strings"
@@ -61,22 +62,22 @@ func (t *Template) probe() error {
 	return nil
 }
 
+// probeBasics finds the least fitting under which a question is printed.
 func (t *Template) probeBasics() error {
-	c := Conversation{Messages: []Message{question}}
-	prompt, err := t.render(context.Background(), c, probeOptions, true)
-	if err != nil {
-		t.needsToolList = true
-		if prompt = t.try(nil, question); prompt == "" {
-			return err
+	_, err := t.render(context.Background(), Conversation{Messages: []Message{question}}, probeOptions, true)
+	for shape := range 4 {
+		if t.needsToolList, t.needsParts = shape&1 != 0, shape&2 != 0; shows(t.try(nil, question), wordQuestion) {
+			return nil
 		}
 	}
-	if !shows(prompt, wordQuestion) {
-		return errors.New("the message's text is not in the prompt")
-	}
-	return nil
+	return cmp.Or(err, errors.New("the message's text is not in the prompt"))
 }
 
 func (t *Template) probeRoles() {
+	if t.try(nil, question, reply, followUp) == "" {
+		t.needsThought = true
+		t.needsThought = t.try(nil, question, reply, followUp) != ""
+	}
 	t.omitsSystem = !shows(t.try(nil, system, question), wordSystem, wordQuestion)
 	t.systemFollowsUser = shows(t.try(nil, system, question, reply, followUp), wordAnswer, wordSystem)
 	t.alternates = !shows(t.try(nil, question, followUp, reply, reply, question), wordQuestion, wordFollowUp, wordAnswer, wordAnswer, wordQuestion)
@@ -85,7 +86,12 @@ func (t *Template) probeRoles() {
 }
 
 func (t *Template) probeTools() {
-	t.omitsTools = !shows(t.try(probeTools, system, question), wordTool)
+	t.toolsNeedSystem = !shows(t.try(probeTools, question), wordTool)
+	if t.omitsTools = !shows(t.try(probeTools, question), wordTool); t.omitsTools { // Even with a system message.
+		t.toolsNeedSystem = false
+	}
+	t.omitsTools = t.omitsTools || !shows(t.try(probeTools, system, question), wordTool)
+	t.toolsHideSystem = !shows(t.try(probeTools, system, question), wordSystem)
 	t.toolsFollowUser = shows(t.try(probeTools, question, reply, followUp), wordAnswer, wordTool)
 	t.needsDescription = t.try([]chat.Tool{{Name: wordTool, Parameters: probeTools[0].Parameters}}, question) == ""
 }
@@ -94,9 +100,11 @@ func (t *Template) probeTools() {
 func (t *Template) probeOrder() {
 	t.needsReplyToResults = t.try(probeTools, question, calling(1), followUp) == ""
 	t.omitsLateSystem = !shows(t.try(probeTools, system, question, aside, reply, aside, followUp, calling(1), aside),
-		wordQuestion, wordAside, wordAnswer, wordAside, wordFollowUp, wordResult, wordAside)
+		wordQuestion, wordAside, wordAnswer, wordAside, wordFollowUp, wordResult, wordAside) ||
+		!shows(t.try(nil, system, question, aside, followUp), wordQuestion, wordAside, wordFollowUp)
 	t.userBeforeCalls = !shows(t.try(probeTools, system, calling(1)), t.callWord(), wordResult)
 	t.needsUser = !shows(t.try(nil, system), wordSystem)
+	t.toolsNeedUser = !t.omitsTools && !t.needsUser && !shows(t.try(probeTools, system), wordTool)
 
 	stray := Message{Role: chat.ToolResult, Text: wordResult, CallID: "stray"}
 	t.omitsStrayResults = !t.omitsResults &&

@@ -40,7 +40,8 @@ func (t *Template) probeCalls() {
 
 	talking := calling(1)
 	talking.Text = wordAside
-	t.omitsCallText = !shows(t.try(probeTools, question, talking), wordAside)
+	both := t.try(probeTools, question, talking)
+	t.omitsCallText = !shows(both, wordAside) || !shows(both, wordArgument)
 
 	// Some templates open a block of calls only the first time.
 	rounds := t.try(probeTools, question, calling(1), reply, followUp, calling(2), reply, Message{Role: chat.User, Text: wordAside})
@@ -78,8 +79,9 @@ func (t *Template) probeResults() {
 	partial, unanswered := calling(1, 2), calling(1)
 	partial.Calls[1].Answered, unanswered.Calls[0].Answered = false, false
 	ending := after(whole, wordResult+"2")
+	open := t.try(probeTools, question, unanswered)
 	t.needsResults = !t.oneCall && after(t.try(probeTools, question, partial), wordResult+"1") != ending ||
-		!strings.HasSuffix(t.try(probeTools, question, unanswered), t.generationPrompt())
+		!shows(open, t.callWord()) || !strings.HasSuffix(open, t.generationPrompt())
 }
 
 // generationPrompt returns what the template adds after a question to open the reply.

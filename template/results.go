@@ -51,6 +51,9 @@ func (p *pairing) addRound(round []chat.Message) {
 		if m.Role == chat.Developer {
 			message.Role = chat.System
 		}
+		if m.Role == chat.ToolResult && m.CallID == "" {
+			message.CallID = p.unique("")
+		}
 		if i == 0 {
 			message.Calls = calls
 		}

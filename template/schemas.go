@@ -10,10 +10,20 @@ import (
 // These rewrites are for templates that walk a tool's schema and fail on what they do not
 // expect. They change what the prompt shows, never what the grammar enforces.
 
-func (c Conversation) withSchemas(rewrite func(chat.JSON) chat.JSON) Conversation {
+// eased lists the rewrites, from the mildest.
+var eased = []func(*chat.Tool){
+	func(t *chat.Tool) { t.Parameters = completeSchema(t.Parameters) },
+	func(t *chat.Tool) { t.Parameters = flattenSchema(t.Parameters) },
+	func(t *chat.Tool) {
+		t.Description = paragraphs(t.Description, "Arguments: "+completeSchema(t.Parameters).Spaced())
+		t.Parameters = completeSchema(chat.JSON{})
+	},
+}
+
+func (c Conversation) withTools(rewrite func(*chat.Tool)) Conversation {
 	c.Tools = slices.Clone(c.Tools)
 	for i := range c.Tools {
-		c.Tools[i].Parameters = rewrite(c.Tools[i].Parameters)
+		rewrite(&c.Tools[i])
 	}
 	return c
 }

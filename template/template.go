@@ -110,8 +110,8 @@ func (t *Template) renderInsisting(ctx context.Context, c Conversation, o Option
 		return "", err
 	}
 	if len(c.Tools) > 0 && !o.Scribe.Always && !t.omitsTools && !errors.Is(first, jinja.ErrTooManySteps) {
-		for _, ease := range []func(chat.JSON) chat.JSON{completeSchema, flattenSchema} {
-			if prompt, err := t.render(ctx, c.withSchemas(ease), o, generate); err == nil {
+		for _, ease := range eased {
+			if prompt, err := t.render(ctx, c.withTools(ease), o, generate); err == nil {
 				return prompt, nil
 			}
 		}
@@ -146,13 +146,16 @@ func (t *Template) run(ctx context.Context, messages, tools, extra chat.JSON, no
 	return t.program.Render(ctx, variables, now)
 }
 
-// Sample renders messages with no generation prompt, to show how the template prints them. It
-// gives them the shape that the template takes, but makes up for nothing that it leaves out.
+// Sample renders messages to show how the template prints them, with a generation prompt only
+// after a user's. It gives them the shape that the template takes, but makes up for nothing that
+// it leaves out.
 func (t *Template) Sample(messages []chat.Message, tools []chat.Tool) (string, error) {
 	bare := *t
 	bare.traits = traits{
 		needsToolList: t.needsToolList, needsDescription: t.needsDescription, reasoningKey: t.reasoningKey,
 		stringArguments: t.stringArguments, nullContent: t.nullContent, namedIDs: t.namedIDs,
+		needsParts: t.needsParts, needsThought: t.needsThought,
 	}
-	return bare.render(context.Background(), Conversation{Messages: pairResults(messages), Tools: tools}, probeOptions, false)
+	asked := messages[len(messages)-1].Role == chat.User
+	return bare.render(context.Background(), Conversation{Messages: pairResults(messages), Tools: tools}, probeOptions, asked)
 }

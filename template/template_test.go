@@ -137,6 +137,21 @@ func TestFitting(t *testing.T) {
 			"one call a message_R62", refuse(`m.tool_calls | length > 1`), history{calls("1", "2"), result("1"), result("2")},
 			`[assistant:<1 f {"n": "1"}>][tool:result 1][assistant:<2 f {"n": "2"}>][tool:result 2][assistant:`,
 		},
+		{
+			"text hides calls", `{% if m.content and m.tool_calls %}[assistant:{{ m.content }}]{% continue %}{% endif %}`,
+			history{{Role: chat.Assistant, Text: "B", Calls: calls("1").Calls}, result("1")},
+			`[assistant:B][assistant:<1 f {"n": "1"}>][tool:result 1][assistant:`,
+		},
+		{"last calls skipped", skip(`loop.last and m.tool_calls`), history{calls("1")}, `[assistant:<1 f {"n": "1"}>][tool:][assistant:`},
+		{
+			"thought demanded", refuse(`m.role == "assistant" and m.reasoning_content is not string`), history{user("A"), assistant("B"), user("C")},
+			`[user:A][assistant:B][user:C][assistant:`,
+		},
+		{"stray result with no id", refuse(`m.role == "tool" and not m.tool_call_id`), history{user("A"), result("")}, `[user:A][tool:result ][assistant:`},
+		{
+			"system between users", refuse(`m.role == "system" and loop.previtem and loop.nextitem and loop.previtem.role == loop.nextitem.role`),
+			history{user("A"), instruction("T"), user("B")}, `[user:A][user:T][user:B][assistant:`,
+		},
 		{"no calls", refuse(`m.tool_calls`), history{calls("1"), result("1")}, `[assistant:do f{"n": "1"}][tool:result 1][assistant:`},
 		{
 			"no results", skip(`m.role == "tool"`), history{calls("1"), result("1")},
@@ -156,6 +171,36 @@ func TestToolsReachATemplateThatHasNone_R64(t *testing.T) {
 	got := mustRender(t, template, instruction("S"), user("A"), calls("1"), result("1"), calls("2"), result("2"))
 	if !shows(got, "[system:S\n\nuse weather", `do f{"n": "1"}][user:`, "result 1", `do f{"n": "2"}][user:`, "result 2") {
 		t.Error(got)
+	}
+}
+
+func TestToolsAndInstructionsBothReachThePrompt(t *testing.T) {
+	const list = `{% for t in tools or [] %}({{ t.function.name }}){% endfor %}`
+	for _, source := range []string{
+		`{% for m in messages %}{% if m.role == "system" %}` + list + `{% endif %}{{ m.content }}{% endfor %}`,
+		`{% for m in messages %}{% if m.role == "user" %}` + list + `{% endif %}{{ m.content }}{% endfor %}`,
+		list + `{% for m in messages if m.role != "system" or not tools %}{{ m.content }}{% endfor %}`,
+	} {
+		for _, m := range []chat.Message{instruction("S"), user("A")} {
+			if got := mustRender(t, load(t, source), m); !shows(got, "weather") || !shows(got, m.Text) {
+				t.Errorf("%s gave %q", source, got)
+			}
+		}
+	}
+}
+
+func TestContentAsParts(t *testing.T) {
+	template := load(t, `{% for m in messages %}[{% for part in m.content %}{{ part.text }}{% endfor %}]{% endfor %}`)
+	if got := mustRender(t, template, user("A"), assistant("B"), user("C")); !strings.HasSuffix(got, "[A][B][C]") {
+		t.Error(got)
+	}
+}
+
+func TestSchemaMovesIntoTheDescriptionAsALastResort(t *testing.T) {
+	template := load(t, `{% for t in tools or [] %}{{ t.function.name }}: {{ t.function.description }}`+
+		refuse(`t.function.parameters.properties.city`)+`{% endfor %}{{ messages[-1].content }}`)
+	if got, want := mustRender(t, template, user("Q")), "weather: Look outside.\n\nArguments: "+weather.Parameters.Spaced()+"Q"; got != want {
+		t.Errorf("got  %q\nwant %q", got, want)
 	}
 }
 

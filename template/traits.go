@@ -10,8 +10,12 @@ type traits struct {
 	userBeforeCalls   bool
 	needsUser         bool
 	refusesEmpty      bool
+	needsParts        bool
 
 	omitsTools       bool
+	toolsNeedUser    bool
+	toolsNeedSystem  bool
+	toolsHideSystem  bool
 	toolsFollowUser  bool
 	needsToolList    bool
 	needsDescription bool
@@ -30,6 +34,7 @@ type traits struct {
 	needsReplyToResults bool
 
 	reasoningKey  string // Empty if past thoughts are never printed.
+	needsThought  bool
 	thoughtOrText bool
 	dropsThoughts bool
 }
@@ -48,9 +53,12 @@ func (t *Template) Quirks() []string {
 		{t.systemFollowsUser, "prints the system text only in a final user message: it stays there during a tool loop"},
 		{t.omitsLateSystem, "has no place for a late system message: it stays where it is, as user-side text"},
 		{t.alternates, "needs roles to alternate: neighbours with one role are joined"},
-		{t.userFirst || t.userBeforeCalls || t.needsUser, "needs a user message: an empty one is supplied"},
+		{t.userFirst || t.userBeforeCalls || t.needsUser || t.toolsNeedUser, "needs a user message: an empty one is supplied"},
 		{t.refusesEmpty, "refuses an empty message: it gets one space"},
+		{t.needsParts, "takes content only as a list of parts"},
 		{t.omitsTools, "does not list tools: they follow the system text"},
+		{t.toolsNeedSystem, "lists tools only in a system message: an empty one is supplied"},
+		{t.toolsHideSystem, "drops the system text when it lists tools: instructions then open the first user message"},
 		{t.toolsFollowUser, "lists tools before the newest user message, so each question changes earlier text"},
 		{t.needsToolList, "needs a list of tools: it gets an empty one"},
 		{t.needsDescription, "needs each tool's description: it gets an empty one"},
@@ -67,6 +75,7 @@ func (t *Template) Quirks() []string {
 		{t.needsReplyToResults, "needs a reply between a result and a user message: an empty one is supplied"},
 		{t.reasoningKey == "", "prints no past thoughts"},
 		{t.reasoningKey != "" && t.reasoningKey != reasoningKeys[0], "reads thoughts from " + t.reasoningKey},
+		{t.needsThought, "needs a thought in each assistant message: it gets an empty one"},
 		{t.thoughtOrText, "takes a thought or text beside calls, not both: the text joins the thought"},
 		{t.dropsThoughts, "drops the thoughts before the newest user message"},
 	} {
