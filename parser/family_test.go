@@ -71,6 +71,7 @@ var familyCases = map[*Format][][2]string{
 	lfm: {
 		{`<|tool_call_start|>[say(text="hi"), now()]<|tool_call_end|>`, sayNow},
 		{`<|tool_call_start|>[set(s='it\'s\n', b=True, l=None)]<|tool_call_end|>`, `set{"s":"it's\n","b":true,"l":null};`},
+		{"<|tool_call_start|>[say(text='if x:\\n\tgo')]<|tool_call_end|>", `say{"text":"if x:\n\tgo"};`},
 		{`<|tool_call_start|>[say(text='print('a', end='')')]<|tool_call_end|>`, `say{"text":"print('a', end='')"};`},
 	},
 	pythonic: {

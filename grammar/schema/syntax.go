@@ -17,6 +17,7 @@ type Syntax struct {
 	ControlQuotes     bool     // The marks of verbatim strings are control tokens, not text.
 	BareKeys          bool     // Keys have no quotes.
 	True, False, Null []string
+	RawTabs           bool // A string with no pattern may hold a tab that is not escaped.
 	Compact           bool // There is no whitespace.
 
 	once   sync.Once
@@ -27,7 +28,7 @@ var (
 	// JSON is the syntax of JSON.
 	JSON = &Syntax{Quotes: []string{`"`}, True: []string{"true"}, False: []string{"false"}, Null: []string{"null"}}
 	// Python is the syntax of Python's literals. It takes in JSON, which templates mix with them.
-	Python = &Syntax{Quotes: []string{`'`, `"`}, True: []string{"True", "true"}, False: []string{"False", "false"}, Null: []string{"None", "null"}}
+	Python = &Syntax{Quotes: []string{`'`, `"`}, RawTabs: true, True: []string{"True", "true"}, False: []string{"False", "false"}, Null: []string{"None", "null"}}
 )
 
 // The deepest indentation: ten levels of four spaces, or of tabs.
@@ -86,9 +87,13 @@ func (s *Syntax) newQuoting(mark string) quoting {
 	if q.plainMark, q.alphabet = mark, pattern.DoubleQuoted; mark == "'" {
 		q.alphabet = pattern.SingleQuoted
 	}
+	escaped := `\x00-\x1F`
+	if s.RawTabs {
+		escaped = `\x00-\x08\x0A-\x1F`
+	}
 	// Half a surrogate pair is not a character, so each escape of one is followed by the other.
 	const hex = `[0-9A-Fa-f]`
-	q.char = grammar.Named("char", pattern.Whole(`[^\x00-\x1F\\`+mark+`]|\\([\\/bfnrt`+strings.Join(s.Quotes, "")+`]|u(`+
+	q.char = grammar.Named("char", pattern.Whole(`[^`+escaped+`\\`+mark+`]|\\([\\/bfnrt`+strings.Join(s.Quotes, "")+`]|u(`+
 		`[0-9A-CEFa-cef]`+hex+`{3}|[Dd]([0-7]`+hex+`{2}|[89ABab]`+hex+`{2}\\u[Dd][C-Fc-f]`+hex+`{2})))`).Spell(pattern.Raw))
 	return q
 }
