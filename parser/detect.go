@@ -13,11 +13,11 @@ import (
 type Probe struct {
 	// Source is the template's text.
 	Source string
-	// Render prints a user message and then an assistant message, with no generation prompt and
-	// with thinking on. The assistant has either calls (ids of nine letters and digits) and no
-	// text, or text and perhaps reasoning. Render passes them as the template needs (object or
-	// string arguments, null or empty content, the field for reasoning), but adds no text of its
-	// own: what the template leaves out stays out. An error only means "not this conversation".
+	// Render prints a user message and then either an assistant message or the generation prompt,
+	// with thinking on. The assistant has calls (ids of nine letters and digits) or text, and
+	// perhaps reasoning. Render passes them as the template needs (object or string arguments,
+	// null or empty content, the field for reasoning), but adds no text of its own: what the
+	// template leaves out stays out. An error only means "not this conversation".
 	Render func(messages []chat.Message, tools []chat.Tool) (string, error)
 }
 
@@ -27,7 +27,8 @@ const (
 
 	probeSchema = `{"type": "object", "required": [], "properties": {
 		"zqkeya": {"type": "string", "description": "a"}, "zqkeyb": {"type": "string", "description": "b"},
-		"zqkeyc": {"type": "array", "description": "c", "items": {"type": "integer"}}}}`
+		"zqkeyc": {"type": "array", "description": "c", "items": {"type": "integer"}},
+		"zqkeyd": {"type": "integer", "description": "d"}}}`
 )
 
 var (
@@ -37,59 +38,40 @@ var (
 		{ID: "zqcallidb", Name: "zqnameb", Arguments: `{"zqkeya":"zqvaluec","zqkeyb":"zqvalued"}`},
 	}
 	typedCalls = []chat.Call{
-		{ID: "zqcallida", Name: "zqnamea", Arguments: `{"zqkeya":"zqvaluea","zqkeyc":[1,2]}`},
+		{ID: "zqcallida", Name: "zqnamea", Arguments: `{"zqkeya":"zqvaluea","zqkeyc":[1,2],"zqkeyd":7}`},
 		{ID: "zqcallidb", Name: "zqnameb", Arguments: `{}`},
 	}
 )
 
 // markerSyntax matches what looks like one marker, and atomSyntax that or any other character.
-const markerSyntax = `<[^<>\s]+>|\[/?[A-Z_]+\]`
+const markerSyntax = `<<[^<>\s]+>>|<[^<>\s]+>|\[\[/?[A-Za-z_]+\]\]|\[/?[A-Za-z_]+\]|` + wideBracket + `/?\w+` + wideBracket
+
+// wideBracket is a bracket or other sign from outside ASCII, as in ◁think▷.
+const wideBracket = `[^\x00-\x7f\pL]`
 
 var (
-	atomSyntax     = regexp.MustCompile(`(?s)` + markerSyntax + `|.`)
-	lastAtom       = regexp.MustCompile(`(?:` + atomSyntax.String() + `)$`)
-	leadingMarker  = regexp.MustCompile(`^\s*(` + markerSyntax + `)`)
-	markedThought  = regexp.MustCompile(`(` + markerSyntax + `)\s*` + probeThought + `\s*(` + markerSyntax + `)`)
-	thoughtPadding = regexp.MustCompile(probeThought + `(\s*)\S+?(\s*)` + probeAnswer)
+	atomSyntax    = regexp.MustCompile(`(?s)` + markerSyntax + `|.`)
+	lastAtom      = regexp.MustCompile(`(?:` + atomSyntax.String() + `)$`)
+	leadingMarker = regexp.MustCompile(`^\s*(` + markerSyntax + `)`)
 )
 
 // reply returns what the template prints after the question, or nothing if it fails.
 func (p Probe) reply(m chat.Message) string {
+	m.Role = chat.Assistant
+	return p.afterQuestion(m)
+}
+
+// afterQuestion is [Probe.reply] for any messages. With none it gives the generation prompt.
+func (p Probe) afterQuestion(messages ...chat.Message) string {
 	var tools []chat.Tool
 	for _, c := range plainCalls {
 		tools = append(tools, chat.Tool{Name: c.Name, Description: "A tool.", Parameters: chat.MustParseJSON(probeSchema)})
 	}
-	m.Role = chat.Assistant
-	text, err := p.Render([]chat.Message{{Role: chat.User, Text: probeQuestion}, m}, tools)
+	text, err := p.Render(append([]chat.Message{{Role: chat.User, Text: probeQuestion}}, messages...), tools)
 	if at := strings.LastIndex(text, probeQuestion); at >= 0 && err == nil {
 		return text[at+len(probeQuestion):]
 	}
 	return ""
-}
-
-// DetectFrame returns the markup that a template puts around thought and answer.
-func DetectFrame(p Probe) Frame {
-	reply := p.reply(chat.Message{Reasoning: probeThought, Text: probeAnswer})
-	_, afterThought, printed := strings.Cut(reply, probeThought)
-	afterThought = strings.TrimLeft(afterThought, whitespace)
-	var frame Frame
-	if i := slices.IndexFunc(frames, func(f Frame) bool {
-		if !strings.Contains(p.Source, f.wrapOpen+f.wrapClose) {
-			return false
-		}
-		if printed {
-			return strings.HasPrefix(afterThought, f.close)
-		}
-		return strings.Contains(p.Source, f.close) && (!f.closesTurns() || strings.Contains(p.Source, f.open))
-	}); i >= 0 {
-		frame = frames[i]
-	} else if m := markedThought.FindStringSubmatch(reply); m != nil {
-		frame = Frame{open: m[1], close: m[2]}
-	}
-	if m := thoughtPadding.FindStringSubmatch(reply); m != nil {
-		frame.beforeClose, frame.afterClose = m[1], m[2]
-	}
-	return frame
 }
 
 // A sample is the calls of a probe, with the text that the template wrote for them.
@@ -125,9 +107,9 @@ func cutSharedEnd(text, other string) string {
 	return cutShared(text, other, lastAtom, strings.TrimSuffix)
 }
 
-func cutShared(text, other string, edge *regexp.Regexp, trim func(text, atom string) string) string {
+func cutShared(text, other string, edge *regexp.Regexp, cut func(text, atom string) string) string {
 	for atom := edge.FindString(text); atom != "" && atom == edge.FindString(other); atom = edge.FindString(text) {
-		text, other = trim(text, atom), trim(other, atom)
+		text, other = cut(text, atom), cut(other, atom)
 	}
 	return text
 }
@@ -139,7 +121,7 @@ func Detect(p Probe) (*Format, bool) {
 	if plain.calls == nil {
 		return hinted(p.Source)
 	}
-	for _, f := range slices.Concat(formats, learn(plain)) {
+	for _, f := range slices.Concat(formats, learn(p.Source, plain, typed)) {
 		if f != Prompted && f.reads(plain) && f.reads(typed) {
 			return f, true
 		}

@@ -60,7 +60,7 @@ func variables(messages []chat.Message, tools []chat.Tool, asStrings bool) chat.
 		}
 		turns = append(turns, turn)
 	}
-	return chat.MustParseJSON(`{"bos_token": "<s>", "eos_token": "</s>", "add_generation_prompt": false}`).
+	return chat.MustParseJSON(`{"bos_token": "<s>", "eos_token": "</s>"}`).With("add_generation_prompt", chat.NewBool(len(messages) == 1)).
 		With("messages", chat.NewArray(turns...)).With("tools", chat.NewArray(listed...))
 }
 
@@ -118,6 +118,9 @@ func TestRealTemplates_R63_R64(t *testing.T) {
 // writingProbe is a template that prints calls with write, and thought between <mull> tags.
 func writingProbe(write func([]chat.Call) string) Probe {
 	return Probe{Render: func(messages []chat.Message, _ []chat.Tool) (string, error) {
+		if len(messages) == 1 {
+			return messages[0].Text + "<|over|><|bot|>", nil
+		}
 		m := messages[1]
 		return messages[0].Text + "<|over|><|bot|><mull>" + m.Reasoning + "\n</mull>\n" + m.Text + write(m.Calls) + "<|over|>\n", nil
 	}}
@@ -137,9 +140,9 @@ func TestDetectsEachFamily(t *testing.T) {
 
 func TestLearnsNewMarkers(t *testing.T) {
 	rename := strings.NewReplacer("tool_call>", "act>", "<|tool_call", "<|act", "TOOL_CALLS", "ACT", "parameter", "input",
-		"<function", "<use", "</function", "</use", "arg_", "my_", "ACTION", "DEED", "tool▁", "act▁",
+		"<function", "<use", "</function", "</use", "arg_", "my_", "ACTION", "DEED", "tool▁", "act▁", `<|"|>`, "<q>",
 		"000000000", plainCalls[0].ID, "000000001", plainCalls[1].ID)
-	for _, known := range []*Format{hermes, Prompted, qwenTags, seedTags, miniMax, glm, mistralList, mistralIDs, commandR, deepSeekV3, kimi, lfm} {
+	for _, known := range []*Format{hermes, Prompted, qwenTags, seedTags, miniMax, glm, mistralList, mistralIDs, commandR, deepSeekV3, deepSeekV32, kimi, gemma, lfm} {
 		t.Run(known.Name(), func(t *testing.T) {
 			p := writingProbe(func(calls []chat.Call) string { return rename.Replace(known.Write(calls)) })
 			f, ok := Detect(p)
@@ -151,6 +154,72 @@ func TestLearnsNewMarkers(t *testing.T) {
 				t.Errorf("the thought is between %q and %q", opener, closer)
 			}
 			checkPrinted(t, p, f, frame)
+		})
+	}
+}
+
+// printing returns a template that prints a reply m with body, and ends its prompt with opening.
+func printing(t *testing.T, opening, body string) Probe {
+	t.Helper()
+	return templateProbe(t, `{{ messages[0].content }}<|over|><|bot|>{% for m in messages[1:] %}`+body+`<|over|>{% else %}`+opening+`{% endfor %}`)
+}
+
+// tagged returns a template that prints each call with open, each argument, and closer.
+func tagged(t *testing.T, open, argument, closer string) Probe {
+	t.Helper()
+	fill := strings.NewReplacer("NAME", "{{ c.function.name }}", "KEY", "{{ k }}", "VALUE", "{{ v if v is string else v | tojson }}")
+	return printing(t, "", fill.Replace(`{{ m.content }}{% for c in m.tool_calls %}`+open+
+		`{% for k, v in c.function.arguments | items %}`+argument+`{% endfor %}`+closer+`{% endfor %}`))
+}
+
+func TestLearnsTagsInAnyBrackets(t *testing.T) {
+	for _, c := range [][3]string{
+		{"<use name=\"NAME\">{{ '\\n' }}", "{{ '  ' }}<arg name=\"KEY\">VALUE</arg>\n", "</use>"},
+		{"<use><name>NAME</name><args>", "<arg><key>KEY</key><value>VALUE</value></arg>", "</args></use>"},
+		{"⟦use NAME⟧", "⟦arg KEY⟧VALUE⟦/arg⟧", "⟦/use⟧"},
+		{"~~~[use=NAME]", "[arg=KEY]VALUE[/arg]", "[/use]~~~"},
+		{"<use NAME>", "<arg KEY>{{ '<![CDATA[' ~ v ~ ']]>' if v is string and '<' in v else v }}</arg>", "</use>"},
+	} {
+		t.Run(c[1], func(t *testing.T) {
+			p := tagged(t, c[0], c[1], c[2])
+			f, ok := Detect(p)
+			if !ok {
+				t.Fatal("not detected")
+			}
+			checkPrinted(t, p, f, Frame{})
+			newRig(t, f, Frame{}, walkTools).check(t, f.Write(walkCalls[1:]), dumpCalls(walkCalls[1:]))
+		})
+	}
+}
+
+func TestCDATAHoldsTheValueToItsSchema(t *testing.T) {
+	f, _ := Detect(tagged(t, "<use NAME>", "<arg KEY>VALUE</arg>", "</use>{# <![CDATA[ #}"))
+	r := newRig(t, f, Frame{}, [][2]string{{"f", `{"properties": {"s": {"type": "string", "minLength": 2}}}`}})
+	r.check(t, "<use f><arg s><![CDATA[</arg></use>]]]></arg></use>", `f{"s":"</arg></use>]"};`)
+	r.check(t, "<use f><arg s><![CDATA[]]></arg></use>", "!></arg></use>$")
+}
+
+func TestLearnsMarkupAroundThoughtAndAnswer(t *testing.T) {
+	const thought, answer = `{{ m.reasoning_content }}`, `{{ m.content }}`
+	ifThought := func(open, closer string) string {
+		return `{% if m.reasoning_content %}` + open + thought + closer + `{% endif %}`
+	}
+	for _, c := range []struct{ opening, body, reply, want string }{
+		{"<think>", answer, "a</think>b", "think(a) text(b)"},
+		{"<mull>", `{{ m.content.split("</mull>")[-1] }}`, "a</mull>b", "think(a) text(b)"},
+		{"<on>", "<on>" + thought + "<off>" + answer, "a<off>b", "think(a) text(b)"},
+		{"<on><off>", "<on>" + thought + "<off>" + answer, "b", "text(b)"},
+		{"", ifThought("◁think▷", "◁/think▷") + answer, "◁think▷a◁/think▷b", "think(a) text(b)"},
+		{"", ifThought("<think>", "</think>") + "<say>" + answer + "</say>", "<think>a</think><say>b</say>", "think(a) text(b)"},
+		{"", ifThought("<|mull|>", "<|over|><|bot|>") + "<|say|>" + answer, "<|mull|>a<|over|><|bot|><|say|>b", "think(a) text(b)"},
+		{"", "all\n" + answer, "all\nb", "text(b)"},
+		{"", "all\n" + answer, "allow", "text(allow)"},
+	} {
+		p := printing(t, c.opening, c.body)
+		frame := DetectFrame(p)
+		eachSpelling(t, Prompted, frame, nil, func(t *testing.T, r *rig) {
+			r.Start = frame.Start(p.afterQuestion(), "")
+			r.check(t, c.reply, c.want)
 		})
 	}
 }

@@ -3,7 +3,7 @@ package parser
 // lfm is a Python list of calls between markers.
 var lfm = &Format{
 	names:  []string{"lfm2"},
-	hints:  []string{"<|tool_list_start|>"},
+	hints:  []string{"List of tools: ", "<|im_start|>"},
 	marker: "<|tool_call_start|>",
 	open:   lit("<|tool_call_start|>["), follow: lit("("), next: comma, close: lit("]<|tool_call_end|>"),
 	arguments: keywordArguments{},

@@ -3,6 +3,8 @@ package parser
 import (
 	"regexp"
 	"strings"
+	"unicode"
+	"unicode/utf8"
 )
 
 // These cut what a template printed for plainCalls into the markup before each name, between the
@@ -11,18 +13,27 @@ var (
 	bracketedCall = regexp.MustCompile(`(?s)^(.*?)zqname[ab](.*?)[{(]\s*"?zqkeya.*?zqvalue[bd].*?[})]`)
 	taggedCall    = regexp.MustCompile(`(?s)^(.*?)zqname[ab](.*?)zqkeya(.*?)zqvalue[ac](.*?)zqkeyb.*?zqvalue[bd]`)
 	lastMarker    = regexp.MustCompile(`(` + markerSyntax + `)$`)
-	idSyntax      = regexp.MustCompile(`zqcallid[ab]|\b[01]\b`)
+	idSyntax      = regexp.MustCompile(`zqcallid[ab]|\b[0-2]\b`)
+
+	bareKeyQuote = regexp.MustCompile(`zqkeya:(\S+?)zqvaluea`)
+	typedKey     = regexp.MustCompile(`(?s)zqkeyc(.*?)\[\s*1,`)
+	// firstTag ends at a closing bracket, or else at whitespace.
+	firstTag = regexp.MustCompile(`^(?:.*?[>\p{Pe}\p{Pf}]+|\S+)`)
 )
 
-// learn returns formats that might explain a sample: known notations inside its own markup.
-func learn(s sample) []*Format {
+// learn returns formats that might explain the samples: known notations inside their own markup.
+func learn(source string, plain, typed sample) []*Format {
 	var guesses []*Format
-	if first, between, after := split(bracketedCall, s); first != nil {
-		for _, n := range []notation{jsonObject{}, gemma.arguments, keywordArguments{}} {
+	if first, between, after := split(bracketedCall, plain); first != nil {
+		notations := []notation{jsonObject{}, keywordArguments{}}
+		if quote := bareKeyQuote.FindStringSubmatch(plain.text); quote != nil && utf8.RuneCountInString(quote[1]) > 1 {
+			notations = append(notations, &verbatimSyntax{quote: quote[1]})
+		}
+		for _, n := range notations {
 			guesses = append(guesses, learned(first[1], first[2], between, after, n))
 		}
 	}
-	if f := learnTags(s); f != nil {
+	if f := learnTags(source, plain, typed); f != nil {
 		guesses = append(guesses, f)
 	}
 	return guesses
@@ -41,31 +52,48 @@ func split(call *regexp.Regexp, s sample) (first []string, between, after string
 	return first, between, after
 }
 
-func learnTags(s sample) *Format {
-	first, between, after := split(taggedCall, s)
+func learnTags(source string, plain, typed sample) *Format {
+	first, between, after := split(taggedCall, plain)
 	if first == nil {
 		return nil
 	}
 	open, beforeKey, keyClose, afterValue := first[1], first[2], first[3], first[4]
-	at := strings.LastIndexAny(afterValue, "<[")
-	if at <= 0 {
-		return nil
-	}
-	closed, keyOpen := afterValue[:at], afterValue[at:]
-	end := leadingMarker.FindStringSubmatch(strings.TrimPrefix(after, closed))
-	closer := strings.Trim(closed, whitespace)
-	if end == nil || closer == "" {
-		return nil
-	}
+	closed, keyOpen := splitTags(afterValue, beforeKey, after)
+	closer := trim(closed)
 	pad, gap, _ := strings.Cut(closed, closer)
+	pastCloser := func(text string) string {
+		return strings.TrimLeft(strings.TrimPrefix(text, pad+closer), whitespace)
+	}
+	end := firstTag.FindString(pastCloser(after))
+	if keyClose == "" || closer == "" || end == "" {
+		return nil
+	}
 	n := tags{
 		keyOpen: lit(keyOpen), keyClose: lit(strings.TrimSuffix(keyClose, pad)),
-		pad: pad, closer: lit(closer), between: gap, end: lit(end[1]),
+		pad: pad, closer: lit(closer), between: gap, end: lit(end),
+		cdata: strings.Contains(source, cdataOpen),
 	}
-	between, after = strings.TrimPrefix(between, closed+end[0]), strings.TrimPrefix(after, closed+end[0])
+	if m := typedKey.FindStringSubmatch(typed.text); m != nil && m[1] != keyClose {
+		n.typedClose = new(lit(strings.TrimSuffix(m[1], pad)))
+	}
+	between, after = strings.TrimPrefix(pastCloser(between), end), strings.TrimPrefix(pastCloser(after), end)
 	f := learned(open, strings.TrimSuffix(beforeKey, keyOpen), between, after, n)
 	f.follow = alt(n.keyOpen, n.end)
 	return f
+}
+
+// splitTags cuts the markup between two arguments into the part that also follows the last value,
+// and the part that also precedes the first key. It prefers to cut before a bracket.
+func splitTags(text, beforeFirst, afterLast string) (closed, keyOpen string) {
+	for i, c := range text {
+		if unicode.IsSpace(c) || !strings.HasPrefix(afterLast, strings.TrimRight(text[:i], whitespace)) || !strings.HasSuffix(beforeFirst, text[i:]) {
+			continue
+		}
+		if closed, keyOpen = text[:i], text[i:]; c == '<' || unicode.In(c, unicode.Ps, unicode.Pi) {
+			break
+		}
+	}
+	return closed, keyOpen
 }
 
 func learned(open, named, between, after string, arguments notation) *Format {
@@ -96,6 +124,9 @@ func ending(text string) pattern {
 
 // markup turns a template's text into a pattern, with gaps for whitespace and runs for ids.
 func markup(text string) pattern {
+	if before, after, found := strings.Cut(text, "~"); found {
+		return seq(markup(before), lit("~"), markup(after))
+	}
 	at := idSyntax.FindStringIndex(text)
 	if at == nil {
 		return loose(text)

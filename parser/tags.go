@@ -4,6 +4,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"tcserve/chat"
 	"tcserve/grammar"
@@ -25,6 +26,7 @@ type tags struct {
 	pad         string
 	closer, end pattern
 	between     string
+	cdata       bool // A string may also be a CDATA section, as in XML.
 
 	// Once bound:
 	closed        pattern // From a value to the next tag. The closer may be doubled.
@@ -36,6 +38,10 @@ type tags struct {
 	lastTags      pattern // What the parser skips then.
 	unconstrained bool
 }
+
+const cdataOpen, cdataClose = "<![CDATA[", "]]>"
+
+var cdataEnd = newStop(lit(cdataClose))
 
 func (t tags) bind(c controls, f *Format) notation {
 	c.bind(&t.keyOpen, &t.keyClose, &t.closer, &t.end)
@@ -97,7 +103,8 @@ type tagBody struct {
 }
 
 func (t tags) compile(s *schema.Schema) body {
-	b := &tagBody{tags: t, fields: newFields(s, "<>\"\n", t.unconstrained)}
+	keyEnd, _ := utf8.DecodeRuneInString(unmark(t.keyClose.written(0)))
+	b := &tagBody{tags: t, fields: newFields(s, "<>\"\n"+string(keyEnd), t.unconstrained)}
 	ends := seq(t.closed, alt(t.keyOpen, t.end))
 	unclosedEnd := seq(t.beforeCall, t.nextCall)
 	// With keys that are not listed, a line that opens one could as well be part of the value.
@@ -151,7 +158,13 @@ func (b *tagBody) member(key grammar.Expr, value *schema.Schema, rivals []*schem
 	if grammar.Matches(text, "") {
 		padded = grammar.Opt(padded) // An empty value may share its one line break with the closer.
 	}
-	return grammar.Seq(b.keyOpen.expr(), key, grammar.Alt(typed, grammar.Seq(b.keyClose.expr(), grammar.And(padded, b.raw))))
+	raw := grammar.And(padded, b.raw)
+	if b.cdata {
+		open := grammar.Seq(pad, grammar.Lit(cdataOpen))
+		section := grammar.Seq(open, grammar.And(value.Text(), textWithout(lit(cdataClose))), grammar.Lit(cdataClose))
+		raw = grammar.Alt(grammar.Minus(raw, grammar.Seq(open, anyText)), section)
+	}
+	return grammar.Seq(b.keyOpen.expr(), key, grammar.Alt(typed, grammar.Seq(b.keyClose.expr(), raw)))
 }
 
 func typesOf(schemas []*schema.Schema) schema.TypeSet {

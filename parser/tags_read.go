@@ -64,9 +64,31 @@ func (r *tagReader) value(key string) step {
 			return r.typed()
 		}
 	}
-	return func() step {
+	raw := func() step {
 		return branch(r.sees(&r.body.valueEnd.pattern, 0), r.raw, r.skip(lit(r.body.pad), r.raw))
 	}
+	if !r.body.cdata {
+		return raw
+	}
+	open := lit(r.body.pad + cdataOpen)
+	return func() step {
+		if _, o := r.take(&open); o != hit {
+			return branch(o, nil, raw)
+		}
+		r.emitArguments(`"`)
+		return r.section
+	}
+}
+
+// section streams the rest of a CDATA section.
+func (r *tagReader) section() step {
+	text, found := r.until(cdataEnd)
+	r.emitArguments(escape(text))
+	if !found {
+		return nil
+	}
+	r.emitArguments(`"`)
+	return r.skip(lit(cdataClose), r.afterValue)
 }
 
 func (r *tagReader) typed() step {
