@@ -208,6 +208,7 @@ func TestThinkingControls(t *testing.T) {
 	const (
 		switched = `{{ "on" if thinking else "off" }}`
 		picky    = `{% set e = reasoning_effort | default("xhigh") %}{% if e not in ["low", "medium", "xhigh"] %}{{ raise_exception(e) }}{% endif %}{{ e }}`
+		idle     = `{% set e = reasoning_effort | default("none") %}{% if e not in ["none", "high"] %}{{ raise_exception(e) }}{% endif %}{{ e }}`
 		echoing  = `{{ reasoning_effort | default("medium") }}`
 	)
 	for _, c := range []struct {
@@ -224,6 +225,8 @@ func TestThinkingControls(t *testing.T) {
 		{"high_R25", picky, `{}`, chat.Thinking{Effort: chat.EffortHigh}, "xhigh"},
 		{"minimal_R25", picky, `{"reasoning_effort": "minimal"}`, chat.Thinking{}, "low"},
 		{"max", echoing, `{}`, chat.Thinking{Effort: chat.EffortMax}, "high"},
+		{"on without a switch", idle, `{}`, chat.Thinking{Enabled: new(true)}, "high"},
+		{"idle by default", idle, `{}`, chat.Thinking{}, "none"},
 		{"off without a switch", echoing, `{}`, chat.Thinking{Enabled: new(false)}, "low"},
 	} {
 		r := chat.Request{Messages: []chat.Message{user("")}, Thinking: c.thinking, TemplateVariables: chat.MustParseJSON(c.variables)}

@@ -1,6 +1,7 @@
 package template
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -37,6 +38,7 @@ type controls struct {
 	toggle    toggle        // Zero if it has none.
 	efforts   []chat.Effort // The values of reasoning_effort that it takes, from least to most.
 	lowEffort bool          // It heeds low_effort.
+	idle      bool          // Its default effort is none.
 }
 
 func (t *Template) probeThinking() {
@@ -49,6 +51,9 @@ func (t *Template) probeThinking() {
 	}
 	t.thinking.lowEffort = heeds(lowEffortVariable, chat.NewBool(true), chat.NewBool(false))
 	t.thinking.efforts = t.probeEfforts()
+	// A template that takes every value may only be ignoring this one.
+	t.thinking.idle = len(t.thinking.efforts) < len(chat.Efforts) &&
+		t.tryVariable(effortVariable, chat.NewString(string(chat.EffortNone))) == t.try(nil, question)
 }
 
 func (t *Template) probeEfforts() []chat.Effort {
@@ -77,6 +82,8 @@ func (c controls) apply(variables chat.JSON, want Thinking) chat.JSON {
 	case c.toggle.variable == "":
 		if off {
 			want.Effort = chat.EffortNone
+		} else if c.idle && want.Enabled != nil {
+			want.Effort = cmp.Or(want.Effort, chat.EffortMedium)
 		}
 	case off:
 		variables = variables.With(c.toggle.variable, c.toggle.off)
