@@ -155,6 +155,14 @@ func TestCodexTitleGetsNoThought(t *testing.T) {
 	same(t, outline(backend.request.Load()), "user: a | unthinking")
 }
 
+func TestAWholeNamespaceMayBeAllowed(t *testing.T) {
+	backend := says(chat.Event{Kind: chat.Done})
+	serve(t, backend, server.Options{}).send("POST", responsesPath, doubleQuoted(`{'input':'a',
+		'tools':[{'type':'function','name':'h'},{'type':'namespace','name':'n','tools':[{'type':'function','name':'f'},{'type':'custom','name':'g'}]}],
+		'tool_choice':{'type':'allowed_tools','mode':'required','tools':[{'type':'namespace','name':'n'},{'type':'namespace','name':'n'}]}}`))
+	same(t, backend.request.Load().ToolChoice, chat.ToolChoice{Mode: chat.ToolsRequired, Names: []string{"n__f", "n__g"}})
+}
+
 func TestNamespacesAreFlatOnlyForTheModel_R55(t *testing.T) {
 	backend := says(call("c", "mcp__fs__ls"), arguments("{}"), callEnd, done(chat.FinishCalls))
 	s := serve(t, backend, server.Options{})

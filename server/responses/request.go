@@ -39,7 +39,7 @@ type settings struct {
 
 func (x *exchange) read(body wire.Field) *chat.Request {
 	refuseUnsupported(body)
-	x.tools, x.recalled = toolbox{origins: map[string]origin{}, flatNames: map[string][]string{}}, map[string]bool{}
+	x.tools, x.recalled = newToolbox(), map[string]bool{}
 	x.streamed = body.Get("stream").BoolOr(false)
 	x.tools.read(body.Get("tools"))
 	x.readConversation(body.Get("previous_response_id"), body.Get("input").StandsFor("messages"))

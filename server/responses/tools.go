@@ -1,6 +1,7 @@
 package responses
 
 import (
+	"maps"
 	"slices"
 	"strings"
 
@@ -18,9 +19,14 @@ const maxNamespaceBytes = 256
 
 // A toolbox holds a request's tools as functions, and what each one stands for.
 type toolbox struct {
-	functions []chat.Tool
-	origins   map[string]origin
-	flatNames map[string][]string // By the client's name, which several namespaces may have.
+	functions  []chat.Tool
+	origins    map[string]origin
+	namespaces map[string][]string // The flat names in each.
+	flatNames  map[string][]string // By the client's name, which several namespaces may have.
+}
+
+func newToolbox() toolbox {
+	return toolbox{origins: map[string]origin{}, namespaces: map[string][]string{}, flatNames: map[string][]string{}}
 }
 
 // An origin is a tool as the client knows it.
@@ -90,6 +96,7 @@ func (b *toolbox) readTool(item wire.Field, namespace string) {
 	wire.NoteTool(tool.Name, name, schema)
 	b.functions, b.origins[tool.Name] = append(b.functions, tool), from
 	b.flatNames[from.name] = append(b.flatNames[from.name], tool.Name)
+	b.namespaces[namespace] = append(b.namespaces[namespace], tool.Name)
 }
 
 var vendorTools = []string{"apply_patch", "computer", "computer_use_preview", "local_shell", "shell"}
@@ -123,10 +130,15 @@ func (b *toolbox) readChoice(choice wire.Field) chat.ToolChoice {
 	if wire.OneOf(choice.Get("type").Required(), "function", "custom", "allowed_tools") != "allowed_tools" {
 		return chat.ToolChoice{Mode: chat.ToolsRequired, Names: []string{b.chosenName(choice)}}
 	}
-	return wire.AllowedTools(choice, func(tool wire.Field) string {
-		if !isDeclared(tool.Get("type").Text()) {
-			return ""
+	unlisted := maps.Clone(b.namespaces)
+	return wire.AllowedTools(choice, func(tool wire.Field) (names []string) {
+		switch kind := tool.Get("type").Text(); {
+		case isDeclared(kind):
+			names = []string{b.chosenName(tool)}
+		case kind == "namespace":
+			name := tool.Get("name").Required().Text()
+			names, unlisted[name] = unlisted[name], nil // Once, or the list could grow with the square of the body.
 		}
-		return b.chosenName(tool)
+		return names
 	})
 }

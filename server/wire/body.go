@@ -74,7 +74,11 @@ func explainSyntax(text []byte, err error) *chat.Error {
 		return badBody("is UTF-16; send UTF-8")
 	}
 	if syntax, ok := errors.AsType[*jsontext.SyntacticError](err); ok {
-		return badBody("is not valid JSON: %v, at byte %d in %s", syntax.Err, syntax.ByteOffset, Quote(string(syntax.JSONPointer)))
+		within := ""
+		if syntax.JSONPointer != "" {
+			within = " in " + Quote(string(syntax.JSONPointer))
+		}
+		return badBody("is not valid JSON: %v, at byte %d%s", syntax.Err, syntax.ByteOffset, within)
 	}
 	if semantic, ok := errors.AsType[*json.SemanticError](err); ok {
 		err = semantic.Err

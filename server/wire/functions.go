@@ -54,26 +54,23 @@ func FunctionChoice(choice Field) chat.ToolChoice {
 		return chat.ToolChoice{Mode: toolModes[OneOf(choice, "auto", "none", "required")]}
 	}
 	if OneOf(choice.Get("type"), "function", "allowed_tools") == "allowed_tools" {
-		return AllowedTools(choice.Get("allowed_tools").Required(), func(tool Field) string {
+		return AllowedTools(choice.Get("allowed_tools").Required(), func(tool Field) []string {
 			if function, ok := functionOf(tool); ok {
-				return function.Get("name").Required().Text()
+				return []string{function.Get("name").Required().Text()}
 			}
-			return ""
+			return nil
 		})
 	}
 	name := choice.Get("function").Required().Get("name").Required().Text()
 	return chat.ToolChoice{Mode: chat.ToolsRequired, Names: []string{name}}
 }
 
-// AllowedTools reads OpenAI's choice of several tools. Name returns the name of one, or "" for
-// a tool that is skipped.
-func AllowedTools(allowed Field, name func(tool Field) string) chat.ToolChoice {
+// AllowedTools reads OpenAI's choice of several tools. Names returns the functions that an entry stands for.
+func AllowedTools(allowed Field, names func(tool Field) []string) chat.ToolChoice {
 	choice := chat.ToolChoice{Mode: toolModes[OneOf(allowed.Get("mode"), "auto", "required")]}
 	list := allowed.Get("tools").Required()
 	for item := range list.Items() {
-		if name := name(item); name != "" {
-			choice.Names = append(choice.Names, name)
-		}
+		choice.Names = append(choice.Names, names(item)...)
 	}
 	if len(choice.Names) > 0 {
 		return choice
