@@ -169,7 +169,17 @@ func (c *crowd) hangUp(v visit) error {
 }
 
 func (c *crowd) stall(v visit) error { return c.readLater(v, c.pick(v)) }
-func (c *crowd) clog(v visit) error  { return c.readLater(v, c.long) }
+
+// maxClogs keeps the megabytes that the server holds for such readers from growing with the machine's speed.
+const maxClogs = 8
+
+func (c *crowd) clog(v visit) error {
+	if c.clogs.Add(1) > maxClogs {
+		c.clogs.Add(-1)
+		return c.stall(v)
+	}
+	return c.readLater(v, c.long)
+}
 
 // The server drops a reader that stalls for a minute.
 const safeStall, longestStall = 50 * time.Second, 80 * time.Second
@@ -185,6 +195,9 @@ func (c *crowd) readLater(v visit, l *lesson) error {
 		select {
 		case <-time.After(time.Duration(v.intN(int(longestStall)))):
 		case <-c.over:
+		}
+		if l == c.long {
+			defer c.clogs.Add(-1)
 		}
 		v.name = "stalled replies read whole"
 		body, err := readBody(response, http.StatusOK)

@@ -41,6 +41,7 @@ type crowd struct {
 	over    chan struct{} // Closed to send the clients home.
 	killed  atomic.Bool
 	dealt   atomic.Int64
+	clogs   atomic.Int64
 	waited  atomic.Int64 // By the latest visit that read a reply.
 
 	mu              sync.Mutex
