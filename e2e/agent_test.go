@@ -161,6 +161,9 @@ func TestAgentInterruptEndsTheCommandAndKeepsTheSession(t *testing.T) {
 	a.stdin = agentTask + "\nmodel nope\nStill there?\r\n/clear\nquit\nStill there?\n"
 	interrupt()
 	a.finish(0, "Yes.\n", "interrupted", `no model "nope"; it has `, "cleared")
+	a.stdin = "model nope\n\n"
+	a.start()
+	a.finish(1, "", `no model "nope"`)
 }
 
 func TestAgentPlan(t *testing.T) {

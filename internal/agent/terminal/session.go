@@ -30,6 +30,7 @@ type session struct {
 }
 
 // Converse reads prompts and commands until the user leaves or the context ends.
+// At the end of a pipe it returns the failure of the last one, for a script to see.
 func (t *Terminal) Converse(ctx context.Context, a *agent.Agent, connection *connect.Connection) error {
 	s := session{t, a, connection}
 	read, pasted := plainLines(), &pastes{}
@@ -46,12 +47,13 @@ func (t *Terminal) Converse(ctx context.Context, a *agent.Agent, connection *con
 		read = editor.read
 		t.print(t.paint(printable.Exact(connection.Model.Name), bold) + t.paint(". Type help for the commands, quit to leave.", faint))
 	}
+	var failure error
 	for {
 		input, err := readInput(ctx, read)
 		switch {
 		case errors.Is(err, io.EOF):
 			t.print("")
-			return nil
+			return failure
 		case errors.Is(err, liner.ErrPromptAborted):
 			continue
 		case err != nil:
@@ -60,6 +62,9 @@ func (t *Terminal) Converse(ctx context.Context, a *agent.Agent, connection *con
 		leave, err := s.handle(ctx, pasted.expand(input))
 		if leave {
 			return nil
+		}
+		if input != "" && !isTerminal(os.Stdin) {
+			failure = err
 		}
 		if err != nil {
 			t.print(t.paint(printable.Prose(err.Error()), red))
