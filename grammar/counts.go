@@ -76,13 +76,13 @@ func (d *deriver) steadyRun(n *node, c symbol) int {
 	return 0
 }
 
-// afterRun returns what is left of n after a run of c that is steady.
-func (d *deriver) afterRun(n *node, c symbol, run int) *node {
+// afterRun returns what is left of n after a steady run, of whichever byte.
+func (d *deriver) afterRun(n *node, run int) *node {
 	switch n = n.bare(); {
 	case n.kind == kindAnd || n.kind == kindMinus:
-		return d.meet(n.kind, d.afterRun(n.a, c, run), d.afterRun(n.b, c, run))
+		return d.meet(n.kind, d.afterRun(n.a, run), d.afterRun(n.b, run))
 	case n.kind == kindSeq && !n.a.is(nullable):
-		return d.concat(d.afterRun(n.a, c, run), n.b)
+		return d.concat(d.afterRun(n.a, run), n.b)
 	case n.kind == kindRepeat && n.min > 0:
 		return d.repeat(n.a, n.min-run, max(n.max-run, Unbounded))
 	}

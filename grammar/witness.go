@@ -62,7 +62,7 @@ func (d *deriver) derivatives(n *node) iter.Seq2[*node, int] {
 		for b := range classes(n) {
 			c := symbol(b)
 			if n.is(counted) {
-				if run := d.steadyRun(n, c); run > 1 && run != forever && !yield(d.afterRun(n, c, run), run) {
+				if run := d.steadyRun(n, c); run > 1 && run != forever && !yield(d.afterRun(n, run), run) {
 					return
 				}
 			}
