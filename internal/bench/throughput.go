@@ -85,19 +85,21 @@ func (s *server) decodeRate(toolChoice string) measure {
 		}
 		longReply := shortReply + timedReply
 		for range 20 {
-			var used [3]usage
-			var seconds [3]float64
-			// After the long reply, tcserve would use its idle time while the other server is timed.
-			for i, length := range []int{1, longReply, shortReply} {
-				// A new seed each time, or a reply could be drafted from the one before.
-				r.MaxTokens, r.Seed = length, w.random.IntN(1<<30)
-				var err error
-				if used[i], seconds[i], err = s.timed(ctx, r); err != nil {
-					return 0, err
+			var used [2]usage
+			var seconds [2]float64
+			// The short reply is last, or tcserve would use its idle time while the other server is timed.
+			for i, length := range []int{longReply, shortReply} {
+				// An untimed request goes first, and pays for putting away the reply before.
+				for _, r.MaxTokens = range []int{1, length} {
+					r.Seed = w.random.IntN(1 << 30) // Or a reply could be drafted from the one before.
+					var err error
+					if used[i], seconds[i], err = s.timed(ctx, r); err != nil {
+						return 0, err
+					}
 				}
 			}
-			if used[1].Completion == longReply && used[2].Completion == shortReply {
-				return timedReply / (seconds[1] - seconds[2]), nil
+			if used[0].Completion == longReply && used[1].Completion == shortReply {
+				return timedReply / (seconds[0] - seconds[1]), nil
 			}
 		}
 		return 0, fmt.Errorf("on %s the model keeps stopping before %d tokens", s.name, longReply)
