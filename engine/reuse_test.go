@@ -84,6 +84,16 @@ func TestRewritingTheNewestMessageOfAColdHistoryCostsOnlyThat(t *testing.T) {
 	})
 }
 
+func TestAPromptThatKeepsComingCostsOneToken(t *testing.T) {
+	forEachShape(t, func(t *testing.T, r *rig) {
+		r.start()
+		prompt := text(0, 40)
+		r.ask(prompt, text(1, 20))
+		r.ask(prompt, text(2, 20))
+		wantComputed(t, "the third time", r.ask(prompt, end), 1)
+	})
+}
+
 func TestRequestsThatArriveTogetherShareOnePrefill(t *testing.T) {
 	forEachShape(t, func(t *testing.T, r *rig) {
 		r.watch(func([]scheduler.Span) error {

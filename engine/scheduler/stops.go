@@ -64,6 +64,10 @@ func (q *sequence) planStops(match cache.Match) {
 	for _, s := range likely {
 		q.addStopIfClear(s, minStopGain)
 	}
+	// A prompt that has come twice may come again, as when a user asks for another reply.
+	if last := q.prompt - 1; match.Known == last {
+		q.addStopIfClear(stop{last, cache.Passing}, minEndGain)
+	}
 	for _, tail := range projectTails {
 		q.addStopIfClear(stop{preamble - tail, cache.Anchor}, fullRate)
 	}
