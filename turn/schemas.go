@@ -8,9 +8,9 @@ import (
 	"tcserve/parser"
 )
 
-// schemaCacheBytes bounds the memory of the schemas kept compiled, by an estimate that is about
-// twice the truth. Agents send the same tools with every request, and a megabyte of them counts as 70.
-const schemaCacheBytes = 160 << 20
+// schemaCacheBytes bounds the memory of the schemas kept compiled, since agents send the same tools
+// with every request. It holds about a thousand tools of ten arguments.
+const schemaCacheBytes = 96 << 20
 
 type schemaKey struct {
 	text   string
@@ -29,6 +29,15 @@ type compiled struct {
 	checked bool         // It is strict and its grammar is not exact, so a value is validated when finished.
 }
 
+// bytes estimates the memory that c holds. A tool's calls, in tags above all, take more than its schema.
+func (c compiled) bytes() int {
+	size := c.steps * grammar.StepBytes
+	if c.tool != nil {
+		size = 16<<10 + 3*size
+	}
+	return size
+}
+
 // newCompiled builds a validator now if one is needed, so that the decode loop never has to.
 func newCompiled(s *schema.Schema, strict bool) (c compiled, err error) {
 	if c = (compiled{Schema: s, steps: s.Cost()}); strict {
@@ -44,7 +53,7 @@ func (p *Planner) compileOnce(key schemaKey, compile func() (compiled, error)) (
 	}
 	s, err := compile()
 	if err == nil {
-		p.schemas.keep(key, s, len(key.text)+len(key.name)+len(key.input.Source)+s.steps*grammar.StepBytes)
+		p.schemas.keep(key, s, len(key.text)+len(key.name)+len(key.input.Source)+s.bytes())
 	}
 	return s, err
 }
