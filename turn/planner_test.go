@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"tcserve/chat"
+	"tcserve/grammar"
 	"tcserve/vocab"
 	"tcserve/vocab/vocabtest"
 )
@@ -257,7 +258,7 @@ func TestCacheKeepsTheNewestWithinItsSize(t *testing.T) {
 func TestCostlySchemasFillTheCacheAndTheRequestSooner(t *testing.T) {
 	p, r := newPlanner(t, config(plainChat)), ask(user("Hi"))
 	for name := range strings.SplitSeq("abcdefgh", "") {
-		_, _ = p.compileOnce(schemaKey{name: name}, func() (compiled, error) { return compiled{steps: 2_000_000}, nil })
+		_, _ = p.compileOnce(schemaKey{name: name}, func() (compiled, error) { return compiled{steps: schemaCacheBytes / 3 / grammar.StepBytes}, nil })
 	}
 	if kept := p.schemas.entries.Len(); kept != 2 {
 		t.Errorf("%d are kept", kept)

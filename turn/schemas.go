@@ -33,7 +33,7 @@ type compiled struct {
 func (c compiled) bytes() int {
 	size := c.steps * grammar.StepBytes
 	if c.tool != nil {
-		size = 16<<10 + 3*size
+		size += 16<<10 + min(2*size, 8<<20) // Past that, the steps were time and not arguments.
 	}
 	return size
 }
