@@ -70,10 +70,12 @@ func (r *Reader) Finish(cut bool) []chat.Event {
 
 // mayDeliver checks an answer that was held back, unless a limit or a stop string cut it short.
 func (r *Reader) mayDeliver(answer string, finish chat.Finish) bool {
-	if _, err := chat.ParseJSON(answer); finish == chat.FinishLength || err != nil && r.stops.found != "" {
-		return true
+	cut := finish == chat.FinishLength
+	if !cut && r.stops.found != "" {
+		_, err := chat.ParseJSON(answer)
+		cut = err != nil
 	}
-	return r.passes(r.turn.checkedAnswer, "response_format", answer)
+	return cut || r.passes(r.turn.checkedAnswer, "response_format", answer)
 }
 
 // Stopped reports whether the reply is over, at a stop string or because its calls repeat.
