@@ -176,14 +176,17 @@ func (s *Store) work() {
 
 func (s *Store) write(name string, key Key, state []byte) {
 	err := writeFile(s.path(name), key.encode(crc32.Checksum(state, castagnoli)), state)
-	s.mu.Lock()
-	s.pendingBytes -= len(state)
-	s.entries[name] = nil
-	s.mu.Unlock()
 	if err != nil {
 		slog.Debug("prompt cache entry not written", "error", err)
-		s.Remove(name)
 	}
+	s.mu.Lock()
+	s.pendingBytes -= len(state)
+	if err == nil {
+		s.entries[name] = nil
+	} else {
+		delete(s.entries, name)
+	}
+	s.mu.Unlock()
 	s.prune()
 }
 

@@ -5,6 +5,7 @@ import (
 	"hash/crc32"
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"testing"
 	"time"
@@ -126,14 +127,18 @@ func TestLimitsRemoveTheLeastRecentlyUsed(t *testing.T) {
 	}
 }
 
-func TestAFailedWriteIsAMiss(t *testing.T) {
+// The cache gives up its own copy of what is written, so even a moment of that would lose state.
+func TestAFailedWriteIsAMissAndNeverSeemsWritten(t *testing.T) {
 	o := newOptions(t)
 	s, _ := open(t, o, "model")
+	defer s.Close()
 	must(t, os.Remove(o.Dir))
-	name := s.Put(keyOf(1), stateOf(1))
-	s.Close()
-	if s.Has(name) {
-		t.Error("the store has an entry that was never written")
+	for n := range vocab.Token(500) {
+		for name := s.Put(keyOf(n), stateOf(n)); s.Has(name); runtime.Gosched() {
+			if s.Written(name) {
+				t.Fatalf("entry %d seemed written", n)
+			}
+		}
 	}
 }
 
