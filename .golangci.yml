@@ -38,8 +38,6 @@ linters:
     rules:
       - path: _test\.go
         linters: [forbidigo, gocognit]
-      - path: ^internal/self/
-        linters: [forbidigo]
   settings:
     forbidigo:
       forbid: [{pattern: ^os\.Executable$, msg: "use self.Path, which also works in a bundle"}]
