@@ -61,6 +61,12 @@ func (p Probe) reply(m chat.Message) string {
 	return p.afterQuestion(m)
 }
 
+// aroundAnswer returns what the template prints around a reply that is only text.
+func (p Probe) aroundAnswer() (before, after string) {
+	before, after, _ = strings.Cut(p.reply(chat.Message{Text: probeAnswer}), probeAnswer)
+	return before, after
+}
+
 // afterQuestion is [Probe.reply] for any messages. With none it gives the generation prompt.
 func (p Probe) afterQuestion(messages ...chat.Message) string {
 	var tools []chat.Tool
@@ -82,7 +88,7 @@ type sample struct {
 
 // sample prints as many of the calls as the template will.
 func (p Probe) sample(calls []chat.Call, frame Frame) sample {
-	before, after, _ := strings.Cut(p.reply(chat.Message{Text: probeAnswer}), probeAnswer)
+	before, after := p.aroundAnswer()
 	for ; len(calls) > 0; calls = calls[:len(calls)-1] {
 		text := p.reply(chat.Message{Calls: calls})
 		if !strings.Contains(text, calls[len(calls)-1].Name) {
@@ -121,7 +127,12 @@ func Detect(p Probe) (*Format, bool) {
 	if plain.calls == nil {
 		return hinted(p.Source)
 	}
-	for _, f := range slices.Concat(formats, learn(p.Source, plain, typed)) {
+	// A marker that ends answers too would either end the turn before each call, or force one after each answer.
+	_, afterAnswer := p.aroundAnswer()
+	guesses := slices.DeleteFunc(learn(p.Source, plain, typed), func(f *Format) bool {
+		return f.marker != "" && strings.HasPrefix(trim(afterAnswer), f.marker)
+	})
+	for _, f := range slices.Concat(formats, guesses) {
 		if f != Prompted && f.reads(plain) && f.reads(typed) {
 			return f, true
 		}

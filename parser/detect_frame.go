@@ -25,7 +25,7 @@ type layout struct {
 // DetectFrame returns the markup that a template puts around thought and answer.
 func DetectFrame(p Probe) Frame {
 	l := layout{source: p.Source, prompt: strings.TrimRight(p.afterQuestion(), whitespace)}
-	l.beforeAnswer, l.afterAnswer, _ = strings.Cut(p.reply(chat.Message{Text: probeAnswer}), probeAnswer)
+	l.beforeAnswer, l.afterAnswer = p.aroundAnswer()
 	thoughtful, _, _ := strings.Cut(p.reply(chat.Message{Reasoning: probeThought, Text: probeAnswer}), probeAnswer)
 	l.beforeThought, l.afterThought, l.printsThought = strings.Cut(thoughtful, probeThought)
 

@@ -236,6 +236,15 @@ func TestUnknownShapeIsNotDetected(t *testing.T) {
 	}
 }
 
+func TestAMarkerThatEndsAnswersOpensNoCall(t *testing.T) {
+	for opener, want := range map[string]bool{"<|over|><|caller|>": false, "<|caller|>": true} {
+		p := printing(t, "", `{{ m.content }}{% for c in m.tool_calls %}`+opener+`{{ c.function.name }} {{ c.function.arguments | tojson }}{% endfor %}`)
+		if _, ok := Detect(p); ok != want {
+			t.Errorf("calls that open with %s: learned is %t", opener, ok)
+		}
+	}
+}
+
 func TestNamed(t *testing.T) {
 	for _, f := range formats {
 		if got, _ := Named(f.Name()); got != f || !slices.Contains(Names(), f.Name()) {
