@@ -86,11 +86,12 @@ func (t *Template) probeRoles() {
 }
 
 func (t *Template) probeTools() {
-	t.toolsNeedSystem = !shows(t.try(probeTools, question), wordTool)
-	if t.omitsTools = !shows(t.try(probeTools, question), wordTool); t.omitsTools { // Even with a system message.
+	listsTools := func(messages ...Message) bool { return shows(t.try(probeTools, messages...), wordTool) }
+	t.toolsNeedSystem = !listsTools(question)
+	if t.omitsTools = !listsTools(question); t.omitsTools { // Even with the system message that fitting now adds.
 		t.toolsNeedSystem = false
 	}
-	t.omitsTools = t.omitsTools || !shows(t.try(probeTools, system, question), wordTool)
+	t.omitsTools = t.omitsTools || !listsTools(system, question)
 	t.toolsHideSystem = !shows(t.try(probeTools, system, question), wordSystem)
 	t.toolsFollowUser = shows(t.try(probeTools, question, reply, followUp), wordAnswer, wordTool)
 	t.needsDescription = t.try([]chat.Tool{{Name: wordTool, Parameters: probeTools[0].Parameters}}, question) == ""
