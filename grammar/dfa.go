@@ -16,8 +16,14 @@ type lazyDFA struct {
 
 type dfaState struct {
 	node   *node
-	loops  vocab.Chars // Characters that lead back to this state.
-	looked bool        // Whether loops is known.
+	free   freeText
+	looked bool // Whether free is known.
+}
+
+// freeText is what can surely follow in a state: any of some characters, up to reach of them.
+type freeText struct {
+	chars vocab.Chars
+	reach int
 }
 
 // States with a fixed meaning.
@@ -63,17 +69,56 @@ func (a *lazyDFA) after(state int32, c byte) int32 {
 	return a.transition(state, c)
 }
 
-func (a *lazyDFA) findLoops(state int32) {
-	var loops vocab.Chars
-	if n := a.states[state].node; n.is(looping) {
-		for c := range byte(utf8.RuneSelf) {
-			if a.after(state, c) == state {
-				loops.ASCII[c>>6] |= 1 << (c & 63)
-			}
-		}
-		loops.Wide = a.leadsTo(state, anyWide, state, map[[2]uint64]bool{})
+const (
+	// usualLetter stands for the characters that a counted string is free to have. Few patterns single it out.
+	usualLetter = 'q'
+	// maxCountdown is the most characters of a lower count that are looked ahead. Few tokens are longer.
+	maxCountdown = 32
+)
+
+// findFree finds the characters that only run a state's lower count down, or else those that change nothing.
+func (a *lazyDFA) findFree(state int32) {
+	n := a.states[state].node
+	a.setFree(state, freeText{})
+	if run := a.deriver.steadyRun(n, usualLetter); 0 < run && run < forever {
+		a.countDown(state, run)
+	} else if n.is(looping) {
+		a.setFree(state, freeText{a.charsBetween(state, state), forever})
 	}
-	a.states[state].loops, a.states[state].looked = loops, true
+}
+
+// countDown finds the free text of the states along a steady run, which differ only in their counts.
+func (a *lazyDFA) countDown(state int32, run int) {
+	chain := []int32{state}
+	for range min(run, maxCountdown) {
+		if state = a.after(state, usualLetter); state == dead {
+			return
+		}
+		chain = append(chain, state)
+	}
+	free := freeText{a.charsBetween(chain[0], chain[1]), len(chain) - 1}
+	if a.after(state, usualLetter) == state && a.charsBetween(state, state) == free.chars {
+		free.reach = forever
+	}
+	for _, state := range chain[:len(chain)-1] {
+		a.setFree(state, free)
+		free.reach--
+	}
+}
+
+func (a *lazyDFA) setFree(state int32, free freeText) {
+	a.states[state].free, a.states[state].looked = free, true
+}
+
+// charsBetween returns the characters that lead from one state to another.
+func (a *lazyDFA) charsBetween(from, to int32) (chars vocab.Chars) {
+	for c := range byte(utf8.RuneSelf) {
+		if a.after(from, c) == to {
+			chars.ASCII[c>>6] |= 1 << (c & 63)
+		}
+	}
+	chars.Wide = a.leadsTo(from, anyWide, to, map[[2]uint64]bool{})
+	return chars
 }
 
 var anyWide = Class(Range{utf8.RuneSelf, utf8.MaxRune}).n

@@ -197,6 +197,28 @@ func TestLowerCountsInMeetsAgreeWithCopies(t *testing.T) {
 	}
 }
 
+// A survey passes over the tokens that only run a lower count down.
+func TestMasksUnderLowerCountsAgreeWithAllows(t *testing.T) {
+	v := wordyVocab()
+	engine := g.NewEngine(v)
+	for seed := range uint64(*seeds) {
+		b := breeder{Rand: rand.New(rand.NewPCG(seed, 4))}
+		counted := func() g.Expr {
+			body := g.Alt(b.leaf().expr, []g.Expr{g.AnyChar(), g.NotClass(g.Range{Lo: 'b', Hi: 'b'}), g.Class(g.Range{Lo: 'a', Hi: 'z'})}[b.IntN(3)])
+			least := 1 + b.IntN([]int{6, 50}[b.IntN(2)])
+			return g.Seq(g.Repeat(body, least, []int{g.Unbounded, least + b.IntN(4), least + 20}[b.IntN(3)]), g.Opt(b.leaf().expr))
+		}
+		other := []g.Expr{counted(), g.Without(b.word(3)), g.Seq(g.Without("c"), g.Lit(b.word(4)))}[b.IntN(3)]
+		narrowing := g.Seq(g.Repeat(g.AnyChar(), 1+int(seed%7), 1+int(seed%7)), g.Without("c"))
+		e := []g.Expr{counted(), g.And(counted(), other), g.Minus(counted(), other), narrowing}[b.IntN(4)]
+		if m, err := engine.NewMatcher(g.Seq(e, g.Opt(g.Lit(b.word(2))))); err == nil {
+			if checkMasksAlongWalk(t, b.Rand, m, v, 8); t.Failed() {
+				t.Fatalf("seed %d: %s", seed, g.Print(e))
+			}
+		}
+	}
+}
+
 func TestLongChoicesKeepTheirWords(t *testing.T) {
 	b, listed := breeder{Rand: rand.New(rand.NewPCG(2, 2))}, map[string]bool{}
 	word := func() string {

@@ -60,15 +60,15 @@ func (s *surveyor) walk(at, state int32, depth int32) {
 	parent := &s.trie.Nodes[at]
 	s.visited += int(parent.ChildEnd - parent.Child)
 	if parent.End-parent.Below > 16 && !s.states[state].looked {
-		s.findLoops(state)
+		s.findFree(state)
 	}
-	loops, exits := s.states[state].loops, depth > 0 && s.states[state].node.is(nullable)
+	free, exits := s.states[state].free, depth > 0 && s.states[state].node.is(nullable)
 	for child := parent.Child; child < parent.ChildEnd; child++ {
 		n, summary, label := &s.trie.Nodes[child], &s.summaries[child], s.trie.Labels[child]
 		if int(summary.Longest) <= s.settled {
 			continue
 		}
-		if summary.Within(&loops) {
+		if summary.Within(&free.chars) && int(summary.Longest)-int(depth) <= free.reach {
 			s.ranks.fill(n.First, n.End, true)
 			continue
 		}
