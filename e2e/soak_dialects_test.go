@@ -65,17 +65,17 @@ var (
 		`#(type=="response.output_text.delta")#.delta`, `#(type=="response.output_item.done")#.item.name`, `#(type=="response.function_call_arguments.delta")#.delta`,
 		`#(type=="response.output_text.delta")#.logprobs.#.top_logprobs.#.token`, `#(type=="response.completed")#.response.status`,
 	}}
-	chatDialect = dialect{"chat", askChat, chatPlaces("message"), chatPlaces("delta")}
+	rawDialect = dialect{"raw text", askRaw, rawPlaces, rawPlaces}
 
 	dialects = []dialect{
-		chatDialect,
+		{"chat", askChat, chatPlaces("message"), chatPlaces("delta")},
 		responsesDialect,
 		{"messages", askMessages,
 			places{"#.content.#.text", "#.content.#.name", "#.content.#.input", "", "#.stop_reason"},
 			places{"#.delta.text", "#.content_block.name", "#.delta.partial_json", "", "#.delta.stop_reason"}},
 		{"gemini", askGemini, geminiPlaces, geminiPlaces},
 		{"ollama", askOllama, ollamaPlaces, ollamaPlaces},
-		{"raw text", askRaw, rawPlaces, rawPlaces},
+		rawDialect,
 	}
 )
 

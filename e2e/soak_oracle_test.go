@@ -84,16 +84,17 @@ func (s *syllabus) teach(q question, cue, text string) *lesson {
 	return &lesson{question: q, text: text}
 }
 
+// likeliest asks in raw text, because after a conversation idle time would compute the next lesson's start.
 func (s *server) likeliest(t *testing.T, q question) []string {
 	t.Helper()
-	response, err := post(t.Context(), http.DefaultClient, s.url, chatDialect, q)
+	response, err := post(t.Context(), http.DefaultClient, s.url, rawDialect, q)
 	must(t, err)
 	body, err := readBody(response, http.StatusOK)
 	must(t, err)
 	if !strings.Contains(body, `"cached_tokens":0`) {
 		t.Fatalf("the reference was not computed cold: %s", body[max(0, len(body)-300):])
 	}
-	return chatDialect.whole.read(body).likeliest
+	return rawDialect.whole.read(body).likeliest
 }
 
 // ticketSchema is new for each number, so a call that fits was written under its own grammar.
