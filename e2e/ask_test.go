@@ -165,10 +165,15 @@ func (s *server) ask(t *testing.T, f fields) reply {
 func (s *server) check(t *testing.T, f fields, want reply) usage {
 	t.Helper()
 	got := s.ask(t, f)
+	checkReply(t, got, want)
+	return got.Usage
+}
+
+func checkReply(t *testing.T, got, want reply) {
+	t.Helper()
 	if diff := cmp.Diff(want, got, cmpopts.IgnoreFields(reply{}, "Usage")); diff != "" {
 		t.Errorf("-want +got:\n%s", diff)
 	}
-	return got.Usage
 }
 
 // refusal returns the 400 that a request must get before any of a stream.

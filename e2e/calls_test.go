@@ -107,15 +107,21 @@ func TestToolChoice(t *testing.T) {
 	pong, two := calling(call{"pong", "{}"}), seoulTags+"\n"+tags("weather", "city", "Busan")
 	play(t, []scene{
 		{"auto may answer", choose("auto"), "Hello.", answer("Hello.")},
-		{"named against prose R43", only, "Hello.", pong},
 		{"named against another tool R43", only, tags("ping"), pong},
 		{"allowed may answer R43", allowed, "Hello.", answer("Hello.")},
 		{"allowed against another tool R43", allowed, tags("ping"), pong},
-		{"required against prose R44", required, "Hello.", pong},
 		{"required after a thought R44", required.with(thinking), "Hm." + thenAnswer + tags("pong"), pong.after("Hm.")},
 		{"strict and parallel", strict, two, calling(seoul, call{"weather", `{"city":"Busan"}`})},
 		{"not parallel", strict.with(fields{"parallel_tool_calls": false}), two, calling(seoul)},
 	})
+	// With no call in the script, noise splits it into tokens, so two replies need not have the same usage.
+	for name, request := range map[string]fields{"named against prose R43": only, "required against prose R44": required} {
+		t.Run(name, func(t *testing.T) {
+			s := hybrid(t).say(t, "Hello.")
+			checkReply(t, s.whole(t, request), pong)
+			checkReply(t, s.streamed(t, request), pong)
+		})
+	}
 	t.Run("none R43", func(t *testing.T) {
 		got := hybrid(t).say(t, "No. "+tags("ping")).whole(t, choose("none").with(fields{"max_tokens": 40}))
 		if len(got.Calls) > 0 || !strings.HasPrefix(got.Text, "No.") || strings.Contains(got.Text, "<tool_call>") || strings.Contains(got.Text, "<function=ping>") {
