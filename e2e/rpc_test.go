@@ -12,7 +12,8 @@ import (
 	"tcserve/internal/testmodel"
 )
 
-var capital = fields{"messages": list(message("user", "What is the capital of France?")), "temperature": 0, "max_tokens": 8}
+// capital stops at the end of a sentence, where rounding would decide whether the model goes on.
+var capital = fields{"messages": list(message("user", "What is the capital of France?")), "temperature": 0, "max_tokens": 7}
 
 // startWorker starts llama.cpp's own RPC server on loopback.
 func startWorker(t *testing.T) (p *process, address string) {
