@@ -83,6 +83,7 @@ func (c *crowd) run(title string, finish func()) {
 		c.running.Go(func() { c.visit(deck) })
 	}
 	var resident []float64
+	var settled bool
 	began := time.Now()
 	func() {
 		defer c.running.Wait()
@@ -91,6 +92,7 @@ func (c *crowd) run(title string, finish func()) {
 			time.Sleep(100 * time.Millisecond)
 			resident = append(resident, c.gauge("process_resident_memory_bytes")/(1<<20))
 		}
+		settled = c.dealt.Load() >= settledVisits // After a kill, refused visits add up quickly.
 		finish()
 	}()
 
@@ -101,7 +103,7 @@ func (c *crowd) run(title string, finish func()) {
 	if at := regexp.MustCompile(`DATA RACE|panic|ERROR|outcome=failed`).FindStringIndex(log); at != nil {
 		c.t.Errorf("the server's log has:\n%.6000s", log[at[0]:])
 	}
-	if c.checkFlat(resident); c.t.Failed() {
+	if c.checkFlat(resident, settled); c.t.Failed() {
 		c.t.FailNow()
 	}
 }
@@ -162,13 +164,13 @@ func (c *crowd) gauge(name string) float64 {
 }
 
 // checkFlat compares medians, because memory swings with every collection.
-func (c *crowd) checkFlat(samples []float64) {
+func (c *crowd) checkFlat(samples []float64, settled bool) {
 	var fifths []float64
 	for fifth := range slices.Chunk(samples, len(samples)/5+1) {
 		fifths = append(fifths, slices.Sorted(slices.Values(fifth))[len(fifth)/2])
 	}
 	c.t.Logf("resident MiB in each fifth: %.0f", fifths)
-	if c.dealt.Load() >= settledVisits && fifths[len(fifths)-1] > 1.1*fifths[len(fifths)/2] {
+	if settled && fifths[len(fifths)-1] > 1.1*fifths[len(fifths)/2] {
 		c.t.Error("memory grew by over a tenth after the middle fifth")
 	}
 }
