@@ -98,7 +98,7 @@ func TestEvalRefusesBeforeItConnects(t *testing.T) {
 		"not a plain file":       {"--results", os.DevNull},
 		"no server answers":      {"--model", good},
 	} {
-		if _, log, err := evaluate(t, append(flags, "--url", "http://"+unusedAddress(t))...); err == nil || !strings.Contains(log, want) {
+		if _, log, err := evaluate(t, append(flags, "--url", nowhere)...); err == nil || !strings.Contains(log, want) {
 			t.Errorf("%v: got %v and %s, want %s", flags, err, log, want)
 		}
 	}
