@@ -9,6 +9,7 @@ import (
 	"slices"
 	"sync"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"tcserve/engine/scheduler"
@@ -96,14 +97,10 @@ func TestAPromptThatKeepsComingCostsOneToken(t *testing.T) {
 
 func TestRequestsThatArriveTogetherShareOnePrefill(t *testing.T) {
 	forEachShape(t, func(t *testing.T, r *rig) {
-		r.watch(func([]scheduler.Span) error {
-			time.Sleep(50 * time.Millisecond) // All have arrived before the prefix is done.
-			return nil
-		})
-		r.start()
+		r.watch(slowPasses) // All have arrived before the prefix is done.
 		shared := text(0, 2000)
 		prompts := [][]vocab.Token{slices.Concat(shared, text(1, 30)), slices.Concat(shared, text(2, 30)), slices.Concat(shared, text(3, 30))}
-		wantComputed(t, "three subagents", r.askTogether(end, prompts...), 2000+3*30)
+		r.inPretendTime(func() { wantComputed(t, "three subagents", r.askTogether(end, prompts...), 2000+3*30) })
 	})
 }
 
@@ -205,22 +202,20 @@ func TestEveryRequestMayUseTheWholeWindow(t *testing.T) {
 
 func TestALongPrefillDoesNotFreezeAStream(t *testing.T) {
 	r := newRig(t, testmodel.Hybrid)
-	streaming := make(chan struct{})
-	started := sync.OnceFunc(func() { close(streaming) })
 	together := 0
 	r.watch(func(spans []scheduler.Span) error {
-		started()
 		if len(spans) == 2 {
 			together++
 		}
 		return slowPasses(spans)
 	})
-	r.start()
-	var wg sync.WaitGroup
-	wg.Go(func() { r.ask(text(0, 10), text(1, 300)) })
-	<-streaming
-	r.ask(text(2, 3000), end)
-	wg.Wait()
+	r.inPretendTime(func() {
+		var wg sync.WaitGroup
+		wg.Go(func() { r.ask(text(0, 10), text(1, 300)) })
+		synctest.Wait() // The stream is in its first pass.
+		r.ask(text(2, 3000), end)
+		wg.Wait()
+	})
 	if together < 3000/fullBatch {
 		t.Errorf("the stream got a token in only %d of the prefill's passes", together)
 	}

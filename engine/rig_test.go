@@ -8,6 +8,7 @@ import (
 	"sync"
 	"sync/atomic"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"tcserve/engine/cache"
@@ -94,6 +95,18 @@ func (r *rig) stop() {
 		r.store.Close()
 	}
 	r.Scheduler, r.store = nil, nil
+}
+
+// inPretendTime starts the scheduler and runs a test on synctest's clock. A pass that sleeps then
+// lasts until every request on its way has reached the scheduler, however busy the machine is.
+func (r *rig) inPretendTime(test func()) {
+	r.t.Helper()
+	synctest.Test(r.t, func(t *testing.T) {
+		r.t = t
+		defer r.stop()
+		r.start()
+		test()
+	})
 }
 
 // ask runs a prompt to the end of the given reply, and returns how many tokens were computed meanwhile.
