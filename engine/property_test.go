@@ -83,6 +83,10 @@ func (d *day) round() {
 				d.worst = max(d.worst, distance(seen, cold))
 			}
 		}
+		if w.cancel != nil {
+			// Measured costs decide how far a draft runs past a cancellation, and only the seed may shape a day.
+			whole = whole[:len(q.Prompt)+len(w.reply)/2]
+		}
 		d.history = append(d.history, whole)
 		d.asked += len(q.Prompt)
 		d.totals.Cached += q.report.Cached
