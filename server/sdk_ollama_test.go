@@ -23,6 +23,7 @@ func (b bearer) RoundTrip(r *http.Request) (*http.Response, error) {
 }
 
 func (s *site) ollama(key string) *api.Client {
+	s.t.Setenv("OLLAMA_AUTH", "") // Or the client signs requests with the user's own key file.
 	return api.NewClient(&url.URL{Scheme: "https", Host: "localhost"}, &http.Client{Transport: bearer{s.client.Transport, key}})
 }
 
