@@ -100,14 +100,22 @@ func killSession(leader int) (killed bool) {
 		grew = false
 		for pid, parent := range parents() {
 			if session, _ := unix.Getsid(pid); !stopped[pid] && (session == leader || stopped[parent]) {
-				_ = unix.Kill(pid, unix.SIGSTOP)
+				signalWithGroup(pid, unix.SIGSTOP)
 				stopped[pid], grew = true, true
 			}
 		}
 	}
 	for pid := range stopped {
-		_ = unix.Kill(pid, unix.SIGKILL)
+		signalWithGroup(pid, unix.SIGKILL)
 	}
 	_ = unix.Kill(-leader, unix.SIGKILL)
 	return len(stopped) > 0
+}
+
+// signalWithGroup also reaches a child that the process is in the middle of forking, which no listing shows yet.
+func signalWithGroup(pid int, signal unix.Signal) {
+	if group, err := unix.Getpgid(pid); err == nil && group > 1 { // Kill gives 0 and -1 other meanings.
+		_ = unix.Kill(-group, signal)
+	}
+	_ = unix.Kill(pid, signal)
 }

@@ -66,6 +66,7 @@ func TestShellLeavesNoChild(t *testing.T) {
 	}
 	if _, err := exec.LookPath("setsid"); err == nil {
 		commands["own session"] = "setsid sh -c 'echo >&3; sleep 600' & wait"
+		commands["own session, orphan"] = "setsid sh -c '(sleep 600 &); echo >&3; sleep 600' & wait"
 		commands["own session, forking"] = "setsid sh -c 'echo >&3; for i in $(seq 200); do sleep 600 & done; wait' & wait"
 	}
 	for name, command := range commands {
