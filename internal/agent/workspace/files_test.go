@@ -134,6 +134,14 @@ func TestWritesKeepTheFilesForm(t *testing.T) {
 	}
 }
 
+func TestTheLongestNameCanBeWritten(t *testing.T) {
+	r, name := newRig(t), strings.Repeat("n", 255)
+	r.has(r.do("write_file", "path", name, "content", "old"), "Wrote")
+	r.has(r.do("edit_file", "path", name, "old_text", "old", "new_text", "new"), "Edited")
+	r.is(r.get(name), "new")
+	r.is(r.do("list_directory", "path", "."), name+"\n")
+}
+
 func TestEdit(t *testing.T) {
 	r := newRig(t, "a", "aaa\r\nb\nc\xe9\r\n")
 	for old, want := range map[string]string{"aa": "more than once", "z": "is not in a", "aa ab": `old_text "aaa\nb"`, "": "is empty", "aaa": "the same"} {

@@ -1,6 +1,7 @@
 package workspace
 
 import (
+	"crypto/rand"
 	"errors"
 	"io/fs"
 	"os"
@@ -8,7 +9,6 @@ import (
 	"strings"
 	"syscall"
 
-	"github.com/google/renameio/v2"
 	"golang.org/x/sys/unix"
 )
 
@@ -32,27 +32,36 @@ func checkReplaceable(path string, info fs.FileInfo) error {
 }
 
 // replaceFile writes in one step. The old file's information is nil if there is none.
+// It does without renameio, whose temporary name is longer than the file's own, and so may be too long.
 func replaceFile(path string, content []byte, old fs.FileInfo) error {
 	dir := filepath.Dir(path)
 	if err := os.MkdirAll(dir, 0o777); err != nil {
 		return err
 	}
-	file, err := renameio.NewPendingFile(path, renameio.WithTempDir(dir), renameio.WithPermissions(0o666), renameio.WithExistingPermissions())
+	permissions := fs.FileMode(0o666)
+	if old != nil {
+		permissions = old.Mode().Perm()
+	}
+	file, err := os.OpenFile(filepath.Join(dir, ".tcserve-"+rand.Text()), os.O_WRONLY|os.O_CREATE|os.O_EXCL, permissions)
 	if err != nil {
 		return err
 	}
-	defer file.Cleanup() //nolint:errcheck // It only removes the temporary file after another failure.
+	defer os.Remove(file.Name())
+	defer file.Close()
 	if _, err := file.Write(content); err != nil {
 		return err
 	}
 	if old != nil {
-		copyOwner(file.File, old)
-		copyAttributes(file.File, path)
+		copyOwner(file, old)
+		copyAttributes(file, path)
 		if err := file.Chmod(old.Mode()); err != nil { // Last, since a change of owner clears the set-id bits.
 			return err
 		}
 	}
-	return file.CloseAtomicallyReplace()
+	if err := errors.Join(file.Sync(), file.Close()); err != nil {
+		return err
+	}
+	return os.Rename(file.Name(), path)
 }
 
 // copyOwner does what it may: only root can give a file away, and only a member can give it to a group.
