@@ -48,17 +48,22 @@ func (c Cache) lock(f File) (*flock.Flock, error) {
 	return flock.New(filepath.Join(dir, f.hash+".lock"), flock.SetPermissions(0o664)), os.MkdirAll(dir, 0o777)
 }
 
-// link points a file's name at its blob.
+// link points a file's name at its blob, in place of anything unusable. It does without renameio, whose
+// temporary name is longer than the file's own, and so may be too long.
 func (c Cache) link(f File) error {
 	dir := filepath.Dir(c.Path(f))
 	target, err := filepath.Rel(dir, c.blob(f))
 	if err != nil {
 		return err
 	}
+	if current, _ := os.Readlink(c.Path(f)); current == target {
+		return nil
+	}
 	if err := os.MkdirAll(dir, 0o777); err != nil {
 		return err
 	}
-	return renameio.Symlink(target, c.Path(f))
+	_ = os.Remove(c.Path(f)) // If something stays, the next step says so.
+	return os.Symlink(target, c.Path(f))
 }
 
 // write replaces a small file in one step.

@@ -244,6 +244,20 @@ func TestDamageIsFoundAndRepaired(t *testing.T) {
 	}
 }
 
+func TestTheLongestNameIsRepaired(t *testing.T) {
+	r := newRig(t)
+	r.publish(t, hubtest.Files{strings.Repeat("n", 255): content})
+	must(t, r.download(t.Context()))
+	r.overwrite(t, "damaged")
+	must(t, r.download(t.Context()))
+	r.checkWhole(t, "", "")
+
+	path := r.cache.Path(r.file)
+	must(t, errors.Join(os.Remove(path), os.WriteFile(path, []byte("no link"), 0o666)))
+	must(t, r.download(t.Context()))
+	r.checkWhole(t)
+}
+
 func TestOneDownloadServesAll(t *testing.T) {
 	r := newRig(t)
 	var callers sync.WaitGroup
