@@ -10,11 +10,14 @@ import (
 	"fmt"
 	"io/fs"
 	"maps"
+	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
+	"syscall"
 	"unicode"
 	"unicode/utf8"
 
@@ -34,6 +37,8 @@ type Job struct {
 	Program string
 	Args    []string // Other users can see them.
 	Env     map[string]string
+	// Host and Port are where the arguments, or their defaults, have it listen.
+	Host, Port string
 }
 
 // A manager is what differs between launchd and systemd.
@@ -77,6 +82,9 @@ func (s *Service) Install(job Job) error {
 	if _, err := s.Installed(); err != nil {
 		return err
 	}
+	if err := s.checkMove(job); err != nil {
+		return err
+	}
 	if err := s.manager.reach(); err != nil {
 		return err
 	}
@@ -84,6 +92,28 @@ func (s *Service) Install(job Job) error {
 		return err
 	}
 	return s.manager.start()
+}
+
+// heading is the comment at the top of a definition. The next install reads the port from it.
+func (j Job) heading() string { return signature + ", for port " + j.Port }
+
+var headingPort = regexp.MustCompile(signature + `, for port (\d+)`)
+
+// checkMove refuses to move the service to a port that is in use. The port that it has cannot be
+// tried, since the running server holds that.
+func (s *Service) checkMove(job Job) error {
+	definition, _ := os.ReadFile(s.File) // There may be none.
+	if earlier := headingPort.FindSubmatch(definition); earlier == nil || string(earlier[1]) == job.Port {
+		return nil
+	}
+	address := net.JoinHostPort(job.Host, job.Port)
+	listener, err := net.Listen("tcp", address)
+	if errors.Is(err, syscall.EADDRINUSE) {
+		return fmt.Errorf("%s is already in use; choose another port with --port", address)
+	} else if err != nil {
+		return err
+	}
+	return listener.Close()
 }
 
 // writePrivate is not renameio.WriteFile, which keeps the permissions of the file that it replaces.

@@ -3,6 +3,7 @@ package service
 import (
 	"encoding/json"
 	"fmt"
+	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -77,6 +78,33 @@ func TestInstallTwiceAndUninstall(t *testing.T) {
 		if got := strings.Join(regexp.MustCompile(`\b(enable|disable|restart|bootout|bootstrap)\b`).FindAllString(string(calls), -1), " "); got != want {
 			t.Errorf("%s: the manager was told %q, want %q", system, got, want)
 		}
+	}
+}
+
+// listening returns a job whose port is in use until the test ends.
+func listening(t *testing.T) Job {
+	t.Helper()
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	must(t, err)
+	t.Cleanup(func() { listener.Close() })
+	host, port, err := net.SplitHostPort(listener.Addr().String())
+	must(t, err)
+	return Job{Program: "/bin/tcserve", Host: host, Port: port}
+}
+
+func TestReinstallTriesOnlyANewPort(t *testing.T) {
+	own, others := listening(t), listening(t)
+	for _, system := range systems {
+		s := setUp(t, system)
+		must(t, s.Install(own))
+		must(t, s.Install(own))
+		before, err := os.ReadFile(s.File)
+		must(t, err)
+		err = s.Install(others)
+		if after, _ := os.ReadFile(s.File); !strings.Contains(fmt.Sprint(err), others.Port+" is already in use") || string(after) != string(before) {
+			t.Errorf("%s: got %v, and the definition is:\n%s", system, err, after)
+		}
+		must(t, s.Install(Job{Program: own.Program, Host: own.Host, Port: "0"}))
 	}
 }
 
