@@ -39,8 +39,10 @@ func cachedModels() []Model {
 // newest keeps the first sound copy of each model, or the first copy if none is sound.
 func newest(copies []Model) []Model {
 	var models []Model
+	places := map[identity]int{}
 	for _, m := range copies {
-		if at := slices.IndexFunc(models, m.sameAs); at < 0 {
+		if at, seen := places[m.identity()]; !seen {
+			places[m.identity()] = len(models)
 			models = append(models, m)
 		} else if !models[at].sound() && m.sound() {
 			models[at] = m
@@ -49,16 +51,22 @@ func newest(copies []Model) []Model {
 	return models
 }
 
-func (m Model) sameAs(other Model) bool {
-	return strings.EqualFold(m.repo, other.repo) && m.stem == other.stem
-}
+// An identity is what the copies of a model share.
+type identity struct{ repo, stem string }
+
+func (m Model) identity() identity { return identity{strings.ToLower(m.repo), m.stem} }
+
+func (m Model) sameAs(other Model) bool { return m.identity() == other.identity() }
 
 // withReferences gives each model a reference that tells it from the others in its repository.
 func withReferences(models []Model) []Model {
+	repoAndQuant := func(m Model) string { return strings.ToLower(m.repo + ":" + m.quant) }
+	alike := map[string][]Model{}
+	for _, m := range models {
+		alike[repoAndQuant(m)] = append(alike[repoAndQuant(m)], m)
+	}
 	for i, m := range models {
-		origin := remote{repo: m.repo}
-		origin.selector = selectorOf(m, filter(models, origin.holds))
-		models[i].Reference = origin.String()
+		models[i].Reference = remote{repo: m.repo, selector: selectorOf(m, alike[repoAndQuant(m)])}.String()
 	}
 	return models
 }

@@ -2,6 +2,7 @@ package models
 
 import (
 	"errors"
+	"fmt"
 	"strings"
 	"testing"
 
@@ -85,6 +86,39 @@ func TestChoose(t *testing.T) {
 		if err == nil && m.Path != test.want || err != nil && !strings.HasPrefix(err.Error(), test.want) {
 			t.Errorf("%q among %s: got %q, %v; want %s", test.selector, test.files, m.Path, err, test.want)
 		}
+	}
+}
+
+// manyCopies returns two commits of each repository, under two spellings. The first commit's Q8_0 is unfinished.
+func manyCopies(repos int) (copies []Model) {
+	for _, format := range []string{"org/r%d", "ORG/R%d"} {
+		for i := range repos {
+			for _, m := range []Model{{stem: "a-Q4_0", quant: "Q4_0"}, {stem: "b-q4_0", quant: "q4_0"}, {stem: "a-Q8_0", quant: "Q8_0"}} {
+				if m.repo = fmt.Sprintf(format, i); m.quant == "Q8_0" && format == "org/r%d" {
+					m.Flaw = errors.New("unfinished")
+				}
+				copies = append(copies, m)
+			}
+		}
+	}
+	return copies
+}
+
+func TestEachModelIsListedOnce(t *testing.T) {
+	want := "org/r0:a-Q4_0, org/r0:b-q4_0, ORG/R0:Q8_0, org/r1:a-Q4_0, org/r1:b-q4_0, ORG/R1:Q8_0"
+	if got := list(newest(withReferences(manyCopies(2))), func(m Model) string { return m.Reference }); got != want {
+		t.Errorf("got %s", got)
+	}
+}
+
+func BenchmarkListing(b *testing.B) {
+	for _, repos := range []int{250, 1000} {
+		copies := manyCopies(repos)
+		b.Run(fmt.Sprint(len(copies)), func(b *testing.B) {
+			for b.Loop() {
+				newest(withReferences(copies))
+			}
+		})
 	}
 }
 
