@@ -24,6 +24,9 @@ func newRig(t testing.TB, files ...string) *rig {
 	dir := filepath.Join(t.TempDir(), "work")
 	must(t, os.Mkdir(dir, 0o700))
 	t.Setenv("HOME", filepath.Dir(dir))
+	for _, name := range []string{"BASH_ENV", "LC_ALL", "XDG_CONFIG_HOME", "GIT_CONFIG_GLOBAL"} { // They can make bash talk, or git ignore more.
+		t.Setenv(name, "")
+	}
 	w, err := New(dir, time.Minute)
 	must(t, err)
 	r := &rig{w, t, 1000}
