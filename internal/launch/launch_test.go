@@ -96,6 +96,7 @@ func TestEveryClient(t *testing.T) {
 			if strings.Contains(environ+shown, "vendor-secret") || strings.Contains(shown, "sesame") {
 				t.Errorf("a key got out:\n%s\n%s", environ, shown)
 			}
+			shown = strings.ReplaceAll(shown, filepath.Dir(h.Home), "") // The temporary folder may have any name.
 			for _, word := range []string{"yolo", "trust", "dangerous", "bypass", "approval", "allow", "sandbox"} {
 				if strings.Contains(strings.ToLower(shown), word) {
 					t.Errorf("the settings mention %q:\n%s", word, shown)
