@@ -65,7 +65,8 @@ func Start(t testing.TB) *Hub {
 	t.Cleanup(h.Close)
 	t.Cleanup(h.storage.Close)
 
-	for _, name := range []string{"HF_HOME", "HF_HUB_CACHE", "HUGGINGFACE_HUB_CACHE", "XDG_CACHE_HOME", "HF_TOKEN", "HF_TOKEN_PATH", "HF_HUB_OFFLINE"} {
+	for _, name := range []string{"HF_HOME", "HF_HUB_CACHE", "HUGGINGFACE_HUB_CACHE", "XDG_CACHE_HOME", "HF_TOKEN", "HF_TOKEN_PATH",
+		"HF_HUB_OFFLINE", "HF_HUB_DOWNLOAD_TIMEOUT"} {
 		t.Setenv(name, "")
 	}
 	home := t.TempDir()
