@@ -208,9 +208,9 @@ func TestMasksUnderLowerCountsAgreeWithAllows(t *testing.T) {
 			least := 1 + b.IntN([]int{6, 50}[b.IntN(2)])
 			return g.Seq(g.Repeat(body, least, []int{g.Unbounded, least + b.IntN(4), least + 20}[b.IntN(3)]), g.Opt(b.leaf().expr))
 		}
-		other := []g.Expr{counted(), g.Without(b.word(3)), g.Seq(g.Without("c"), g.Lit(b.word(4)))}[b.IntN(3)]
-		narrowing := g.Seq(g.Repeat(g.AnyChar(), 1+int(seed%7), 1+int(seed%7)), g.Without("c"))
-		e := []g.Expr{counted(), g.And(counted(), other), g.Minus(counted(), other), narrowing}[b.IntN(4)]
+		exact, ending := g.Repeat(g.AnyChar(), 1+int(seed%17), 1+int(seed%17)), g.Seq(g.Without("c"), g.Lit(b.word(4)))
+		other := []g.Expr{counted(), g.Without(b.word(3)), ending}[b.IntN(3)]
+		e := []g.Expr{counted(), g.And(counted(), other), g.Minus(counted(), other), g.And(exact, ending), g.Seq(exact, g.Without("c"))}[b.IntN(5)]
 		if m, err := engine.NewMatcher(g.Seq(e, g.Opt(g.Lit(b.word(2))))); err == nil {
 			if checkMasksAlongWalk(t, b.Rand, m, v, 8); t.Failed() {
 				t.Fatalf("seed %d: %s", seed, g.Print(e))
