@@ -70,6 +70,20 @@ func TestServiceInstallAndUninstall(t *testing.T) {
 	}
 }
 
+func TestServiceMovesOnlyToAFreePort(t *testing.T) {
+	l := newLogin(t)
+	other := httptest.NewServer(nil)
+	defer other.Close()
+	_, taken, _ := net.SplitHostPort(other.Listener.Addr().String())
+	if output, err := l.service(t, "install", "-m", "my model.gguf"); err != nil {
+		t.Fatal(output)
+	}
+	before := l.definition(t)
+	if output, err := l.service(t, "install", "-m", "my model.gguf", "--port", taken); err == nil || !strings.Contains(output, "in use") || l.definition(t) != before {
+		t.Errorf("got %q, and the definition:\n%s", output, l.definition(t))
+	}
+}
+
 func TestServiceIsCheckedBeforeItIsWritten(t *testing.T) {
 	l := newLogin(t)
 	other := httptest.NewServer(nil)

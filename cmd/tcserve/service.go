@@ -42,11 +42,11 @@ func installService(command *cobra.Command, flags *serveFlags) error {
 	if err != nil {
 		return err
 	}
-	replacing, err := s.Installed()
+	holdsPort, err := s.Holds(flags.port)
 	if err != nil {
 		return err
 	}
-	if err := rehearse(command.Context(), *flags, replacing); err != nil {
+	if err := rehearse(command.Context(), *flags, holdsPort); err != nil {
 		return err
 	}
 	program, err := self.Path()
@@ -57,6 +57,7 @@ func installService(command *cobra.Command, flags *serveFlags) error {
 	if err != nil {
 		return err
 	}
+	job.Port = flags.port
 	if err := s.Install(job); err != nil {
 		return err
 	}
@@ -66,11 +67,11 @@ func installService(command *cobra.Command, flags *serveFlags) error {
 
 // rehearse does what a server does before it loads weights, so that a download or a mistake shows
 // here and not in a log that nobody is reading.
-func rehearse(ctx context.Context, flags serveFlags, replacing bool) error {
+func rehearse(ctx context.Context, flags serveFlags, holdsPort bool) error {
 	if err := flags.check(); err != nil {
 		return err
 	}
-	if !replacing { // Or the port may be the earlier service's.
+	if !holdsPort { // Or the service that is being replaced listens there.
 		listener, err := flags.listen()
 		if err != nil {
 			return err

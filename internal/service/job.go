@@ -36,9 +36,6 @@ func NewJob(program string, flags *pflag.FlagSet, environment []string) (Job, er
 			job.Env[name] = value
 		}
 	}
-	if host, port := flags.Lookup("host"), flags.Lookup("port"); host != nil && port != nil {
-		job.Host, job.Port = host.Value.String(), port.Value.String()
-	}
 	flags.Visit(func(flag *pflag.Flag) {
 		if flag.Name == keyFlag {
 			job.Env[keyVariable] = flag.Value.String()

@@ -20,8 +20,6 @@ func TestNewJob(t *testing.T) {
 	flags.String("unset", "default", "a `folder`")
 	flags.String("alias", "", "a `name`")
 	flags.String("api-key", "", "the `key`")
-	flags.String("host", "127.0.0.1", "the `address`")
-	flags.Uint16("port", 8080, "the `port`")
 	flags.Bool("verbose", false, "")
 	must(t, flags.Parse([]string{
 		"-m", "./local.gguf", "-m", "org/repo:Q4,0", "--template", "../t.jinja", "--cache", "/prompts", "--no-cache", "",
@@ -34,8 +32,6 @@ func TestNewJob(t *testing.T) {
 	must(t, err)
 	want := Job{
 		Program: "/opt/homebrew/opt/tcserve/bin/tcserve",
-		Host:    "127.0.0.1",
-		Port:    "8080",
 		Args: []string{
 			"--alias=local.gguf", "--cache=/prompts", "--model=" + here + "/local.gguf", "--model=org/repo:Q4,0", "--no-cache=",
 			"--template=" + here + "/../t.jinja", "--verbose=true",

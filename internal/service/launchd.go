@@ -46,7 +46,7 @@ func (l launchd) define(job Job) (string, error) {
 		"StandardOutPath":      l.log,
 		"StandardErrorPath":    l.log,
 	}, plist.XMLFormat, "\t")
-	return strings.Replace(string(text), "<plist", "<!-- "+job.heading()+" -->\n<plist", 1) + "\n", err
+	return strings.Replace(string(text), "<plist", "<!-- "+heading(job.Port)+" -->\n<plist", 1) + "\n", err
 }
 
 func (l launchd) reach() error {

@@ -10,14 +10,11 @@ import (
 	"fmt"
 	"io/fs"
 	"maps"
-	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
-	"syscall"
 	"unicode"
 	"unicode/utf8"
 
@@ -37,8 +34,7 @@ type Job struct {
 	Program string
 	Args    []string // Other users can see them.
 	Env     map[string]string
-	// Host and Port are where the arguments, or their defaults, have it listen.
-	Host, Port string
+	Port    uint16 // That the arguments give, or their default.
 }
 
 // A manager is what differs between launchd and systemd.
@@ -79,10 +75,7 @@ func (s *Service) Install(job Job) error {
 	if err != nil {
 		return err
 	}
-	if _, err := s.Installed(); err != nil {
-		return err
-	}
-	if err := s.checkMove(job); err != nil {
+	if _, err := s.installed(); err != nil {
 		return err
 	}
 	if err := s.manager.reach(); err != nil {
@@ -94,26 +87,13 @@ func (s *Service) Install(job Job) error {
 	return s.manager.start()
 }
 
-// heading is the comment at the top of a definition. The next install reads the port from it.
-func (j Job) heading() string { return signature + ", for port " + j.Port }
+// heading is the comment at the top of a definition.
+func heading(port uint16) string { return fmt.Sprintf("%s, for port %d.", signature, port) }
 
-var headingPort = regexp.MustCompile(signature + `, for port (\d+)`)
-
-// checkMove refuses to move the service to a port that is in use. The port that it has cannot be
-// tried, since the running server holds that.
-func (s *Service) checkMove(job Job) error {
-	definition, _ := os.ReadFile(s.File) // There may be none.
-	if earlier := headingPort.FindSubmatch(definition); earlier == nil || string(earlier[1]) == job.Port {
-		return nil
-	}
-	address := net.JoinHostPort(job.Host, job.Port)
-	listener, err := net.Listen("tcp", address)
-	if errors.Is(err, syscall.EADDRINUSE) {
-		return fmt.Errorf("%s is already in use; choose another port with --port", address)
-	} else if err != nil {
-		return err
-	}
-	return listener.Close()
+// Holds reports whether a service is installed on a port.
+func (s *Service) Holds(port uint16) (bool, error) {
+	definition, err := s.installed()
+	return strings.Contains(definition, heading(port)), err
 }
 
 // writePrivate is not renameio.WriteFile, which keeps the permissions of the file that it replaces.
@@ -134,23 +114,23 @@ func writePrivate(path, text string) error {
 
 // Uninstall stops the service and removes its definition. It reports whether there was one.
 func (s *Service) Uninstall() (bool, error) {
-	if found, err := s.Installed(); !found {
+	if definition, err := s.installed(); definition == "" {
 		return false, err
 	}
 	// The definition goes even if the manager cannot be reached, or the next login would start it.
 	return true, errors.Join(s.manager.stop(), os.Remove(s.File))
 }
 
-// Installed reports whether there is a definition. It is an error if that is not ours.
-func (s *Service) Installed() (bool, error) {
+// installed returns the definition, if there is one. It is an error if that is not ours.
+func (s *Service) installed() (string, error) {
 	definition, err := os.ReadFile(s.File)
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
-		return false, nil
+		return "", nil
 	case err == nil && !bytes.Contains(definition, []byte(signature)):
-		return false, fmt.Errorf("tcserve did not write %s; move it away first", s.File)
+		return "", fmt.Errorf("tcserve did not write %s; move it away first", s.File)
 	}
-	return err == nil, err
+	return string(definition), err
 }
 
 // check refuses what XML or systemd cannot carry. It never quotes a variable, which may be a secret.

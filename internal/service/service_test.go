@@ -3,7 +3,6 @@ package service
 import (
 	"encoding/json"
 	"fmt"
-	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -81,30 +80,15 @@ func TestInstallTwiceAndUninstall(t *testing.T) {
 	}
 }
 
-// listening returns a job whose port is in use until the test ends.
-func listening(t *testing.T) Job {
-	t.Helper()
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	must(t, err)
-	t.Cleanup(func() { listener.Close() })
-	host, port, err := net.SplitHostPort(listener.Addr().String())
-	must(t, err)
-	return Job{Program: "/bin/tcserve", Host: host, Port: port}
-}
-
-func TestReinstallTriesOnlyANewPort(t *testing.T) {
-	own, others := listening(t), listening(t)
+func TestAServiceHoldsOnlyItsOwnPort(t *testing.T) {
 	for _, system := range systems {
 		s := setUp(t, system)
-		must(t, s.Install(own))
-		must(t, s.Install(own))
-		before, err := os.ReadFile(s.File)
-		must(t, err)
-		err = s.Install(others)
-		if after, _ := os.ReadFile(s.File); !strings.Contains(fmt.Sprint(err), others.Port+" is already in use") || string(after) != string(before) {
-			t.Errorf("%s: got %v, and the definition is:\n%s", system, err, after)
+		must(t, s.Install(Job{Program: "/bin/tcserve", Port: 8080}))
+		for port, want := range map[uint16]bool{8080: true, 80: false, 8081: false} {
+			if got, err := s.Holds(port); got != want || err != nil {
+				t.Errorf("%s, port %d: got %t, %v", system, port, got, err)
+			}
 		}
-		must(t, s.Install(Job{Program: own.Program, Host: own.Host, Port: "0"}))
 	}
 }
 

@@ -58,7 +58,7 @@ func (systemd) define(job Job) (string, error) {
 	for _, name := range slices.Sorted(maps.Keys(job.Env)) {
 		fmt.Fprintf(&env, "Environment=%s\n", unitWord(name+"="+job.Env[name]))
 	}
-	return fmt.Sprintf(unitFormat, job.heading(), strings.Join(words, " "), env.String(), restartSeconds, stopSeconds), nil
+	return fmt.Sprintf(unitFormat, heading(job.Port), strings.Join(words, " "), env.String(), restartSeconds, stopSeconds), nil
 }
 
 func (systemd) reach() error {
