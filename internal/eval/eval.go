@@ -108,17 +108,15 @@ func (s *session) key(c suite.Case, v trial.Variant) key {
 
 // recall reports whether the journal has all of the target's trials, so that no server is needed.
 func (s *session) recall() bool {
-	for k := range s.journal.transcripts {
-		if k.Setup == s.setup {
-			s.server = k.Server
-			_, recalled, todo := s.plan()
-			if todo == 0 {
-				s.progress.Begin(s.server.Model, recalled, todo)
-			}
-			return todo == 0
-		}
+	var known bool
+	if s.server, known = s.journal.servers[s.setup]; !known {
+		return false
 	}
-	return false
+	_, recalled, todo := s.plan()
+	if todo == 0 {
+		s.progress.Begin(s.server.Model, recalled, todo)
+	}
+	return todo == 0
 }
 
 // plan returns the jobs that are left, which include those that a server failed. A case's jobs are

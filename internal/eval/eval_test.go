@@ -90,6 +90,23 @@ func TestRecallsOnlyTheSameTrial(t *testing.T) {
 	}
 }
 
+func TestRecallsTheServerThatAnsweredLast(t *testing.T) {
+	r := newRig(t, "default", agenttest.Say("Hello"))
+	r.Targets[0].Model = "other"
+	r.run(t.Context(), 0, 3, nil)
+	last, _ := os.ReadFile(r.path)
+	var text string
+	for i := range 20 {
+		text += strings.ReplaceAll(string(last), `"other"`, fmt.Sprintf(`"earlier %d"`, i))
+	}
+	if err := os.WriteFile(r.path, []byte(text+string(last)), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	if got := r.run(t.Context(), 3, 0, nil)[0].Server.Model; got != "other" {
+		t.Errorf("got the model %q", got)
+	}
+}
+
 func TestModesTakeTurnsAndShareRequests(t *testing.T) {
 	r := newRig(t, "all", agenttest.Say("Hello"))
 	runs := r.run(t.Context(), 0, 9, nil)

@@ -43,6 +43,7 @@ func digest(values ...any) string {
 type Journal struct {
 	file        *os.File
 	transcripts map[key]trial.Transcript
+	servers     map[string]trial.Server // The last that answered, by setup.
 	temporary   bool
 }
 
@@ -70,7 +71,7 @@ func OpenJournal(path string) (*Journal, error) {
 	if err != nil {
 		return nil, err
 	}
-	j := &Journal{file: file, transcripts: map[key]trial.Transcript{}}
+	j := &Journal{file: file, transcripts: map[key]trial.Transcript{}, servers: map[string]trial.Server{}}
 	if err := j.load(); err != nil {
 		file.Close()
 		return nil, err
@@ -94,7 +95,7 @@ func (j *Journal) load() error {
 	}
 	whole := text[:bytes.LastIndexByte(text, '\n')+1] // A crash may have left part of a line.
 	if err := suite.EachLine(j.file.Name(), string(whole), func(_ int, r record) error {
-		j.transcripts[r.Key] = r.Transcript
+		j.note(r)
 		return nil
 	}); err != nil {
 		return err
@@ -102,8 +103,12 @@ func (j *Journal) load() error {
 	return j.file.Truncate(int64(len(whole)))
 }
 
+func (j *Journal) note(r record) {
+	j.transcripts[r.Key], j.servers[r.Key.Setup] = r.Transcript, r.Key.Server
+}
+
 func (j *Journal) add(r record) error {
-	j.transcripts[r.Key] = r.Transcript
+	j.note(r)
 	line, err := json.Marshal(r, chat.Lenient)
 	if err == nil {
 		_, err = j.file.Write(append(line, '\n'))
