@@ -219,6 +219,12 @@ func TestOllamaContextCarriesTheConversation(t *testing.T) {
 	same(t, outline(backend.request.Load()), "system: S | user: a | assistant: 비! | user: b | assistant: 비! | user: c")
 }
 
+func TestOllamaTakesSettingsBeyondOpenAIsRange(t *testing.T) {
+	backend := says(done(chat.FinishStop))
+	serve(t, backend, server.Options{}).send("POST", generatePath, `{"prompt":"a","options":{"temperature":5,"presence_penalty":-3}}`)
+	same(t, backend.request.Load().Sampling, chat.Sampling{Temperature: new(5.0), PresencePenalty: new(-3.0)})
+}
+
 func TestGeminiRequiredCallsAreStrict(t *testing.T) {
 	backend := says(done(chat.FinishStop))
 	must(talkGemini(serve(t, backend, server.Options{}), ask{key: "k", tools: true, choice: chat.ToolChoice{Mode: chat.ToolsRequired}}))

@@ -124,5 +124,5 @@ func readThinking(config wire.Field) chat.Thinking {
 }
 
 func readSampling(config wire.Field) chat.Sampling {
-	return wire.SamplingNamed(func(name string) wire.Field { return config.FirstOf(camelCase(name), name) })
+	return wire.SamplingNamed(wire.MaxSetting, func(name string) wire.Field { return config.FirstOf(camelCase(name), name) })
 }

@@ -80,6 +80,9 @@ func withImages(history *wire.History, text string, images wire.Field) string {
 	return strings.Join(lines, "\n")
 }
 
+// maxSetting is past any useful temperature or penalty. Ollama itself has no limit.
+const maxSetting = 100
+
 // readSettings passes over what tunes Ollama's runner: a model is loaded with the
 // server's flags, and a prompt is never trimmed.
 func readSettings(body wire.Field) *chat.Request {
@@ -90,7 +93,7 @@ func readSettings(body wire.Field) *chat.Request {
 		Model:     body.Get("model").Text(),
 		Answer:    readFormat(body.Get("format").StandsFor("response_format")),
 		Thinking:  wire.Think(body.Get("think")),
-		Sampling:  wire.Sampling(options),
+		Sampling:  wire.SamplingNamed(maxSetting, options.Get),
 		MaxTokens: wire.TokenLimit(body.Get("max_output_tokens")), // The AI SDK's provider sends it.
 		Stop:      wire.Stops(options.Get("stop")),
 	}

@@ -12,11 +12,12 @@ import (
 const (
 	maxBias        = 100
 	MaxTopLogprobs = 20
+	MaxSetting     = 2 // Of the temperature, and of the presence and frequency penalties.
 )
 
 // Sampling reads the settings that most APIs name as OpenAI and llama-server do.
 func Sampling(body Field) chat.Sampling {
-	return SamplingNamed(func(name string) Field {
+	return SamplingNamed(MaxSetting, func(name string) Field {
 		if name == "repeat_penalty" {
 			return body.FirstOf(name, "repetition_penalty")
 		}
@@ -24,16 +25,16 @@ func Sampling(body Field) chat.Sampling {
 	})
 }
 
-// SamplingNamed is [Sampling] for an API that spells those names in its own way.
-func SamplingNamed(get func(name string) Field) chat.Sampling {
+// SamplingNamed is [Sampling] for an API that spells those names in its own way, or has another [MaxSetting].
+func SamplingNamed(most float64, get func(name string) Field) chat.Sampling {
 	return chat.Sampling{
-		Temperature:      get("temperature").Float(0, 2),
+		Temperature:      get("temperature").Float(0, most),
 		TopP:             get("top_p").Float(0, 1),
 		TopK:             get("top_k").Int(-1, math.MaxInt32),
 		MinP:             get("min_p").Float(0, 1),
 		Seed:             readSeed(get("seed")),
-		PresencePenalty:  get("presence_penalty").Float(-2, 2),
-		FrequencyPenalty: get("frequency_penalty").Float(-2, 2),
+		PresencePenalty:  get("presence_penalty").Float(-most, most),
+		FrequencyPenalty: get("frequency_penalty").Float(-most, most),
 		RepeatPenalty:    get("repeat_penalty").Float(0.01, 100),
 		LogitBias:        readLogitBias(get("logit_bias").StandsFor("logit_bias")),
 	}
