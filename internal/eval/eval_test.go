@@ -95,11 +95,11 @@ func TestRecallsTheServerThatAnsweredLast(t *testing.T) {
 	r.Targets[0].Model = "other"
 	r.run(t.Context(), 0, 3, nil)
 	last, _ := os.ReadFile(r.path)
-	var text string
+	var earlier strings.Builder
 	for i := range 20 {
-		text += strings.ReplaceAll(string(last), `"other"`, fmt.Sprintf(`"earlier %d"`, i))
+		earlier.WriteString(strings.ReplaceAll(string(last), `"other"`, fmt.Sprintf(`"earlier %d"`, i)))
 	}
-	if err := os.WriteFile(r.path, []byte(text+string(last)), 0o600); err != nil {
+	if err := os.WriteFile(r.path, []byte(earlier.String()+string(last)), 0o600); err != nil {
 		t.Fatal(err)
 	}
 	if got := r.run(t.Context(), 3, 0, nil)[0].Server.Model; got != "other" {
