@@ -53,7 +53,8 @@ var codingAgents = []codingAgent{{
 	edit:     tags("replace", "file_path", "PATH", "instruction", "Change the colour.", "old_string", "crimson", "new_string", "teal"),
 	rulePath: ".gemini/policies/mine.toml", rule: "[[rule]]\ntoolName = 'read_file'\nargsPattern = 'theme'\ndecision = 'deny'\npriority = 900\n",
 	files: map[string]string{
-		".gemini/settings.json":    `{"security":{"auth":{"selectedType":"oauth-personal"}}} // A comment.`,
+		// It lists its two built-in skills in either order, and one is enough.
+		".gemini/settings.json":    `{"security":{"auth":{"selectedType":"oauth-personal"}},"skills":{"disabled":["antigravity-support"]}} // A comment.`,
 		".gemini/oauth_creds.json": `{"access_token":"SECRET"}`,
 	},
 }, {
