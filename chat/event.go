@@ -13,7 +13,7 @@ type Event struct {
 	CallID   string // Of CallStart; unique across all replies.
 	CallName string // Of CallStart.
 
-	Logprob *Logprob // Of TokenLogprob.
+	Logprobs []Logprob // Of TextDelta, if the request asks: the tokens that start in its text.
 
 	Finish Finish // Of Done.
 	Stop   string // Of Done: the stop string that ended the reply, if one did.
@@ -32,8 +32,7 @@ const (
 	CallStart
 	ArgumentsDelta
 	CallEnd
-	TokenLogprob // One token of the answer's text, when the request asks.
-	Done         // Always the last.
+	Done // Always the last.
 )
 
 // A Finish says why a reply ended.
@@ -90,6 +89,7 @@ func (r *Reply) Add(e Event) {
 		r.reasoning.WriteString(e.Text)
 	case TextDelta:
 		r.text.WriteString(e.Text)
+		r.Logprobs = append(r.Logprobs, e.Logprobs...)
 	case CallStart:
 		r.calls = append(r.calls, Call{ID: e.CallID, Name: e.CallName})
 		r.arguments.Reset()
@@ -98,8 +98,6 @@ func (r *Reply) Add(e Event) {
 		r.calls[len(r.calls)-1].Arguments = r.arguments.String()
 	case CallEnd:
 		r.ended = len(r.calls)
-	case TokenLogprob:
-		r.Logprobs = append(r.Logprobs, *e.Logprob)
 	case Done:
 		r.Finish, r.Stop, r.Usage = e.Finish, e.Stop, e.Usage
 	}

@@ -100,6 +100,9 @@ func (p *Parser) Finish(cut bool) []chat.Event {
 // Phase returns what the model is writing.
 func (p *Parser) Phase() Phase { return p.phase }
 
+// Held returns how many of the last bytes fed are not yet understood.
+func (p *Parser) Held() int { return len(unmark(p.text)) + len(p.partial) }
+
 // ThoughtCloser returns text that ends the thought from here, to be tokenized with control tokens
 // on. It is empty outside a thought, and in the middle of a character or of a call's opener: ask
 // again after the next token.

@@ -310,8 +310,24 @@ func TestUnknownRoutesAreRefusedInTheirAPIsShape(t *testing.T) {
 }
 
 var scored = []any{
-	chat.Event{Kind: chat.TokenLogprob, Logprob: &chat.Logprob{Token: "é", Value: -1, Top: []chat.Logprob{{Token: "x", Value: -0.5}}}}, text("é"),
-	chat.Event{Kind: chat.TokenLogprob, Logprob: &chat.Logprob{Token: "b", Value: -2}}, text("b"), done(chat.FinishLength),
+	scoredText(chat.Logprob{Token: "é", Value: -1, Top: []chat.Logprob{{Token: "x", Value: -0.5}}}),
+	scoredText(chat.Logprob{Token: "b", Value: -2}), done(chat.FinishLength),
+}
+
+func scoredText(tokens ...chat.Logprob) chat.Event {
+	e := chat.Event{Kind: chat.TextDelta, Logprobs: tokens}
+	for _, token := range tokens {
+		e.Text += token.Token
+	}
+	return e
+}
+
+func TestTextOffsetsCountCharacters(t *testing.T) {
+	backend := says(scoredText(chat.Logprob{Token: "a\xed"}, chat.Logprob{Token: "\x95"}, chat.Logprob{Token: "\x9cb"}, chat.Logprob{Token: "c"}), done(chat.FinishStop))
+	got := serve(t, backend, server.Options{}).send("POST", textPath, `{"prompt":"a","logprobs":0}`).body
+	if !strings.Contains(got, `"text":"a한bc"`) || !strings.Contains(got, `"text_offset":[0,2,2,3]`) {
+		t.Error(got)
+	}
 }
 
 func TestLogprobsInEachAPI(t *testing.T) {

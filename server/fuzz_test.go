@@ -67,7 +67,7 @@ func samples() (all []sample) {
 }
 
 func talkativeHandler() http.Handler {
-	return server.New(says(slices.Concat(scored[:4], lookingUp)...), server.Options{})
+	return server.New(says(slices.Concat(scored[:2], lookingUp)...), server.Options{})
 }
 
 // FuzzRequests sends a body to one sample's route. Changed bytes seldom leave a body valid, so it

@@ -136,11 +136,9 @@ func TestStreamOnTheWire_R46(t *testing.T) {
 }
 
 func TestLogprobsKeepPartialCharacters(t *testing.T) {
-	token := func(l chat.Logprob) chat.Event { return chat.Event{Kind: chat.TokenLogprob, Logprob: &l} }
 	backend := says(
-		token(chat.Logprob{Token: "\xc3", Value: -0.5, Top: []chat.Logprob{{Token: "a", Value: math.Inf(-1)}}}),
-		token(chat.Logprob{Token: "\xa9", Value: -0.25}), text("é"),
-		token(chat.Logprob{Token: " ", Value: -1}), done(chat.FinishStop))
+		scoredText(chat.Logprob{Token: "\xc3", Value: -0.5, Top: []chat.Logprob{{Token: "a", Value: math.Inf(-1)}}}, chat.Logprob{Token: "\xa9", Value: -0.25}),
+		scoredText(chat.Logprob{Token: " ", Value: -1}), done(chat.FinishStop))
 	params := helloParams
 	params.Logprobs = openai.Bool(true)
 	for mode, complete := range modes {

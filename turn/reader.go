@@ -87,6 +87,9 @@ func (r *Reader) Err() error { return r.err }
 // Phase returns the part of the reply that the next token belongs to.
 func (r *Reader) Phase() Phase { return r.parser.Phase() }
 
+// Held returns how many of the last bytes read may yet come out as the answer's text.
+func (r *Reader) Held() int { return r.answer.Len() + len(r.stops.held) + r.parser.Held() }
+
 // ThoughtCloser returns tokens that end the thought from here, or none if it cannot be ended.
 func (r *Reader) ThoughtCloser() []vocab.Token {
 	if r.turn.request.Unconstrained {

@@ -6,9 +6,6 @@
 package generate
 
 import (
-	"slices"
-	"unicode/utf8"
-
 	"tcserve/chat"
 	"tcserve/engine/sampler"
 	"tcserve/turn"
@@ -36,6 +33,7 @@ type Writer struct {
 	reader  *turn.Reader
 	sampler *sampler.Sampler
 	loops   loopDetector
+	backlog backlog
 
 	tokens   []vocab.Token
 	returned int // How many of them the scheduler has.
@@ -136,11 +134,14 @@ func (w *Writer) add(t vocab.Token, logits []float32) {
 		w.thought++
 	}
 	events := w.reader.Feed(t)
-	w.answered = w.answered || slices.ContainsFunc(events, func(e chat.Event) bool { return e.Kind == chat.TextDelta })
-	if w.options.Logprobs && logits != nil && w.inAnswer(t) {
-		w.options.Emit(chat.Event{Kind: chat.TokenLogprob, Logprob: sampler.Logprob(logits, t, w.options.TopLogprobs, w.options.Vocab)})
+	scored := w.options.Logprobs && logits != nil && w.reader.Phase() == turn.Answering
+	if scored {
+		w.backlog.add(sampler.Logprob(logits, t, w.options.TopLogprobs, w.options.Vocab))
 	}
-	w.options.Emit(events...)
+	w.emit(events)
+	if scored {
+		w.backlog.keep(w.reader.Held())
+	}
 	if w.reader.Phase() != turn.Calling && !w.options.Vocab.IsMarker(t) {
 		w.sampler.Count(t)
 	}
@@ -154,10 +155,13 @@ func (w *Writer) add(t vocab.Token, logits []float32) {
 	}
 }
 
-// inAnswer reports whether the latest token belongs to the answer's text, which begins with the
-// first delta, or with the part of a character that comes before it.
-func (w *Writer) inAnswer(t vocab.Token) bool {
-	return w.reader.Phase() == turn.Answering && (w.answered || !utf8.ValidString(w.options.Vocab.Piece(t)))
+func (w *Writer) emit(events []chat.Event) {
+	for i, e := range events {
+		if e.Kind == chat.TextDelta {
+			w.answered, events[i].Logprobs = true, w.backlog.take(e.Text)
+		}
+	}
+	w.options.Emit(events...)
 }
 
 func (w *Writer) finish(cut bool) {
@@ -166,7 +170,7 @@ func (w *Writer) finish(cut bool) {
 		w.fail(err)
 		return
 	}
-	w.options.Emit(events[:len(events)-1]...)
+	w.emit(events[:len(events)-1])
 	w.last, w.done = events[len(events)-1], true
 }
 

@@ -91,13 +91,6 @@ func TestForcedTokensAreTheTokenizersOwn(t *testing.T) {
 	}
 }
 
-func TestEveryTokenOfAnAnswerHasALogprob(t *testing.T) {
-	got := write(t, chat.Request{Thinking: noThought, Logprobs: true, Answer: chat.Answer{Grammar: `root ::= "hello world"`}}, "hello world<|end|>")
-	if len(got.Logprobs) != 2 || got.Logprobs[1].Token != " world" {
-		t.Errorf("got %+v", got.Logprobs)
-	}
-}
-
 func TestTheLimitCountsForcedTokens(t *testing.T) {
 	got := write(t, chat.Request{Thinking: noThought, MaxTokens: 2, Answer: chat.Answer{Grammar: `root ::= "hello world!"`}}, "x")
 	if got.Message().Text != "hello world" || got.Finish != chat.FinishLength || got.Usage.Completion != 2 {

@@ -11,7 +11,7 @@ import (
 const lowestLogprob = -9999
 
 // Logprob returns a token's log probability under the raw logits, with the top likeliest tokens.
-func Logprob(logits []float32, t vocab.Token, top int, v *vocab.Vocab) *chat.Logprob {
+func Logprob(logits []float32, t vocab.Token, top int, v *vocab.Vocab) chat.Logprob {
 	best := likeliest(nil, logits, nil, max(top, 1))
 	var total float64
 	w := weights{best[0].logit, 1}
@@ -28,5 +28,5 @@ func Logprob(logits []float32, t vocab.Token, top int, v *vocab.Vocab) *chat.Log
 	for _, c := range best[:min(top, len(best))] {
 		result.Top = append(result.Top, of(c.token))
 	}
-	return &result
+	return result
 }

@@ -77,7 +77,7 @@ func text(s string) chat.Event { return chat.Event{Kind: chat.TextDelta, Text: s
 // token is sampled with a probability, and "other" has the rest.
 func token(s string, p float64) chat.Event {
 	top := []chat.Logprob{{Token: s, Value: math.Log(p)}, {Token: "other", Value: math.Log(1 - p)}}
-	return chat.Event{Kind: chat.TokenLogprob, Logprob: &chat.Logprob{Token: s, Top: top}}
+	return chat.Event{Kind: chat.TextDelta, Logprobs: []chat.Logprob{{Token: s, Top: top}}}
 }
 
 func (f fake) repeat(s chat.Sampling) []chat.Event {
@@ -185,7 +185,7 @@ func TestAnInterruptedCheckHasNoVerdict(t *testing.T) {
 
 func TestDriftEndsWhereRepliesPart(t *testing.T) {
 	tie := []chat.Logprob{{Token: "a", Value: -0.7}, {Token: "b", Value: -0.7}}
-	a, b := []chat.Logprob{{Token: "a", Top: tie}, *token("x", 0.9).Logprob}, []chat.Logprob{{Token: "b", Top: tie}, *token("y", 0.9).Logprob}
+	a, b := []chat.Logprob{{Token: "a", Top: tie}, token("x", 0.9).Logprobs[0]}, []chat.Logprob{{Token: "b", Top: tie}, token("y", 0.9).Logprobs[0]}
 	if parted, silent := drift(a, b), drift(a, nil); parted > 1e-9 || silent != 1 {
 		t.Errorf("a tie that falls the other way drifts %g, and a missing reply %g", parted, silent)
 	}

@@ -61,7 +61,6 @@ func (s *streamer) Event(out *wire.Frames, e chat.Event) {
 		s.write(out, e.Text)
 	case chat.CallEnd:
 		s.inCall = false
-	case chat.TokenLogprob:
 	case chat.Done:
 		s.stop(out)
 		send(out, event{Type: "message_delta", Delta: newEnding(e.Finish, e.Stop), Usage: new(newUsage(e.Usage))})

@@ -38,10 +38,10 @@ type writer struct {
 	spell spelling
 	reply chat.Reply
 
-	began                   time.Time
-	loading                 time.Duration
-	work                    chat.Work
-	sentCalls, sentLogprobs int
+	began     time.Time
+	loading   time.Duration
+	work      chat.Work
+	sentCalls int
 }
 
 // newWriter is called when the turn of a request that came at began has been prepared.
@@ -57,7 +57,7 @@ func (w *writer) Add(e chat.Event) {
 func (w *writer) Body() any {
 	said := w.reply.Message()
 	said.Calls = w.reply.WholeCalls()
-	return w.last(said)
+	return w.last(said, w.reply.Logprobs)
 }
 
 func (*writer) Begin(*wire.Frames)                   {}
@@ -70,16 +70,16 @@ func (w *writer) Event(out *wire.Frames, e chat.Event) {
 	case chat.ReasoningDelta:
 		out.Line(w.spell(w.line(chat.Message{Reasoning: e.Text}, nil)))
 	case chat.TextDelta:
-		out.Line(w.spell(w.line(chat.Message{Text: e.Text}, w.takeLogprobs())))
+		out.Line(w.spell(w.line(chat.Message{Text: e.Text}, e.Logprobs)))
 	case chat.CallEnd:
 		out.Line(w.spell(w.line(chat.Message{Calls: w.reply.WholeCalls()[w.sentCalls:]}, nil)))
 	case chat.Done:
-		out.Line(w.last(chat.Message{}))
+		out.Line(w.last(chat.Message{}, nil))
 	default:
 	}
 }
 
-func (w *writer) line(piece chat.Message, logprobs []api.Logprob) api.ChatResponse {
+func (w *writer) line(piece chat.Message, tokens []chat.Logprob) api.ChatResponse {
 	message := api.Message{Role: string(chat.Assistant), Content: piece.Text, Thinking: piece.Reasoning}
 	for _, call := range piece.Calls {
 		function := api.ToolCallFunction{Index: w.sentCalls, Name: call.Name, Arguments: api.NewToolCallFunctionArguments()}
@@ -89,12 +89,12 @@ func (w *writer) line(piece chat.Message, logprobs []api.Logprob) api.ChatRespon
 		message.ToolCalls = append(message.ToolCalls, api.ToolCall{ID: call.ID, Function: function})
 		w.sentCalls++
 	}
-	return api.ChatResponse{Model: w.model, CreatedAt: time.Now().UTC(), Message: message, Logprobs: logprobs}
+	return api.ChatResponse{Model: w.model, CreatedAt: time.Now().UTC(), Message: message, Logprobs: newLogprobs(tokens)}
 }
 
 // last never reports a time of zero: it would be left out, and applications divide by it.
-func (w *writer) last(piece chat.Message) jsontext.Value {
-	line, usage := w.line(piece, w.takeLogprobs()), w.reply.Usage
+func (w *writer) last(piece chat.Message, tokens []chat.Logprob) jsontext.Value {
+	line, usage := w.line(piece, tokens), w.reply.Usage
 	line.Done, line.DoneReason = true, "stop"
 	switch {
 	case usage.Prompt == 0:
@@ -111,17 +111,15 @@ func (w *writer) last(piece chat.Message) jsontext.Value {
 	return w.spell(line)
 }
 
-func (w *writer) takeLogprobs() []api.Logprob {
-	var taken []api.Logprob
-	for _, token := range wire.NewLogprobs(w.reply.Logprobs[w.sentLogprobs:]) {
+func newLogprobs(tokens []chat.Logprob) (entries []api.Logprob) {
+	for _, token := range wire.NewLogprobs(tokens) {
 		entry := api.Logprob{TokenLogprob: newLogprob(token.Logprob)}
 		for _, other := range token.Top {
 			entry.TopLogprobs = append(entry.TopLogprobs, newLogprob(other))
 		}
-		taken = append(taken, entry)
+		entries = append(entries, entry)
 	}
-	w.sentLogprobs += len(taken)
-	return taken
+	return entries
 }
 
 func newLogprob(l wire.Logprob) api.TokenLogprob {

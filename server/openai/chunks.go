@@ -24,10 +24,9 @@ type chunker struct {
 	head         head
 	includeUsage bool
 
-	calls    int            // How many have started.
-	bare     bool           // The last of them has no arguments yet.
-	idle     delta          // An empty delta of the kind that was last sent.
-	logprobs []chat.Logprob // Waiting for the text that they belong to.
+	calls int   // How many have started.
+	bare  bool  // The last of them has no arguments yet.
+	idle  delta // An empty delta of the kind that was last sent.
 }
 
 func (c *chunker) Begin(out *wire.Frames) { c.send(out, delta{Role: chat.Assistant}) }
@@ -45,7 +44,11 @@ func (c *chunker) Event(out *wire.Frames, e chat.Event) {
 		c.send(out, delta{Reasoning: e.Text})
 	case chat.TextDelta:
 		c.idle = delta{Content: new("")}
-		out.Data(c.chunk(chunkChoice{Delta: delta{Content: &e.Text}, Logprobs: c.takeLogprobs()}))
+		choice := chunkChoice{Delta: delta{Content: &e.Text}}
+		if len(e.Logprobs) > 0 {
+			choice.Logprobs = newLogprobs(e.Logprobs)
+		}
+		out.Data(c.chunk(choice))
 	case chat.CallStart:
 		c.calls, c.bare = c.calls+1, true
 		c.idle = c.callDelta(toolCall{})
@@ -54,8 +57,6 @@ func (c *chunker) Event(out *wire.Frames, e chat.Event) {
 		c.sendArguments(out, e.Text)
 	case chat.CallEnd:
 		c.bare = false
-	case chat.TokenLogprob:
-		c.logprobs = append(c.logprobs, *e.Logprob)
 	case chat.Done:
 		c.finish(out, e)
 	}
@@ -70,7 +71,7 @@ func (c *chunker) finish(out *wire.Frames, done chat.Event) {
 	if c.bare { // Clients would take the cut call's empty arguments for {}, and run it.
 		c.sendArguments(out, "{")
 	}
-	out.Data(c.chunk(chunkChoice{FinishReason: new(finishReasons[done.Finish]), Logprobs: c.takeLogprobs()}))
+	out.Data(c.chunk(chunkChoice{FinishReason: new(finishReasons[done.Finish])}))
 	endStream(out, c.chunk(), c.includeUsage, done.Usage)
 }
 
@@ -83,13 +84,4 @@ func (c *chunker) chunk(choices ...chunkChoice) envelope[chunkChoice] {
 func (c *chunker) callDelta(piece toolCall) delta {
 	piece.Index = new(c.calls - 1)
 	return delta{ToolCalls: []toolCall{piece}}
-}
-
-func (c *chunker) takeLogprobs() *logprobs {
-	if len(c.logprobs) == 0 {
-		return nil
-	}
-	taken := newLogprobs(c.logprobs)
-	c.logprobs = nil
-	return taken
 }

@@ -91,14 +91,11 @@ type textLogprobs struct {
 type textWriter struct {
 	head         head
 	includeUsage bool
-
-	logprobs []chat.Logprob // Waiting for the text that they belong to.
-	offset   int            // In characters, of the first of them.
+	offset       int // Of the next token, in characters.
 }
 
 func (t *textWriter) whole(reply *chat.Reply) any {
-	t.logprobs = reply.Logprobs
-	return t.body(newUsage(reply.Usage), t.choice(reply.Message().Text, reply.Finish))
+	return t.body(newUsage(reply.Usage), t.choice(reply.Message().Text, reply.Logprobs, reply.Finish))
 }
 
 func (*textWriter) Begin(*wire.Frames)                   {}
@@ -107,12 +104,10 @@ func (*textWriter) Fail(out *wire.Frames, e *chat.Error) { out.Data(errorBody(e)
 
 func (t *textWriter) Event(out *wire.Frames, e chat.Event) {
 	switch e.Kind {
-	case chat.TokenLogprob:
-		t.logprobs = append(t.logprobs, *e.Logprob)
 	case chat.TextDelta:
-		out.Data(t.body(nil, t.choice(e.Text, 0)))
+		out.Data(t.body(nil, t.choice(e.Text, e.Logprobs, 0)))
 	case chat.Done:
-		out.Data(t.body(nil, t.choice("", e.Finish)))
+		out.Data(t.body(nil, t.choice("", nil, e.Finish)))
 		endStream(out, t.body(nil), t.includeUsage, e.Usage)
 	default:
 	}
@@ -122,9 +117,9 @@ func (t *textWriter) body(u *usage, choices ...textChoice) envelope[textChoice] 
 	return envelope[textChoice]{head: t.head, Object: "text_completion", Choices: choices, Usage: u}
 }
 
-func (t *textWriter) choice(text string, finish chat.Finish) textChoice {
+func (t *textWriter) choice(text string, tokens []chat.Logprob, finish chat.Finish) textChoice {
 	c := textChoice{Text: text, FinishReason: wire.OrNull(finishReasons[finish])}
-	for _, token := range wire.NewLogprobs(t.logprobs) {
+	for _, token := range wire.NewLogprobs(tokens) {
 		top := map[string]float64{}
 		for _, other := range token.Top {
 			top[other.Token] = other.Value
@@ -133,8 +128,11 @@ func (t *textWriter) choice(text string, finish chat.Finish) textChoice {
 		l.Tokens, l.Values = append(l.Tokens, token.Token), append(l.Values, token.Value)
 		l.Top, l.Offsets = append(l.Top, top), append(l.Offsets, t.offset)
 		c.Logprobs = l
-		t.offset += utf8.RuneCountInString(token.Token)
+		for _, b := range token.Bytes { // A character may span tokens.
+			if utf8.RuneStart(byte(b)) {
+				t.offset++
+			}
+		}
 	}
-	t.logprobs = nil
 	return c
 }

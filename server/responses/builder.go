@@ -16,8 +16,7 @@ type builder struct {
 	*exchange
 	response response
 	open     *draft
-	said     wire.History   // The finished items, as the client would send them back.
-	logprobs []chat.Logprob // Waiting for the text that they belong to.
+	said     wire.History // The finished items, as the client would send them back.
 	sent     int
 }
 
@@ -52,18 +51,16 @@ func (b *builder) Event(out *wire.Frames, e chat.Event) {
 	switch e.Kind {
 	case chat.ReasoningDelta:
 		b.enter(out, reasoningItem, newThought)
-		b.write(out, e.Text)
+		b.write(out, e)
 	case chat.TextDelta:
 		b.enter(out, messageItem, newText)
-		b.write(out, e.Text)
+		b.write(out, e)
 	case chat.CallStart:
 		b.start(out, newCall(e, cmp.Or(b.tools.origins[e.CallName], origin{name: e.CallName})))
 	case chat.ArgumentsDelta:
-		b.write(out, e.Text)
+		b.write(out, e)
 	case chat.CallEnd:
 		b.close(out, completed)
-	case chat.TokenLogprob:
-		b.logprobs = append(b.logprobs, *e.Logprob)
 	case chat.Done:
 		b.finish(out, e)
 	}
@@ -81,18 +78,10 @@ func (b *builder) start(out *wire.Frames, d *draft) {
 	b.announce(out)
 }
 
-func (b *builder) write(out *wire.Frames, text string) {
-	b.open.text.WriteString(text)
-	b.sendDelta(out, text, b.takeLogprobs())
-}
-
-// takeLogprobs moves those that wait to the open item, if it is text.
-func (b *builder) takeLogprobs() (taken []chat.Logprob) {
-	if b.open.Type == messageItem {
-		taken, b.logprobs = b.logprobs, nil
-		b.open.logprobs = append(b.open.logprobs, taken...)
-	}
-	return taken
+func (b *builder) write(out *wire.Frames, delta chat.Event) {
+	b.open.text.WriteString(delta.Text)
+	b.open.logprobs = append(b.open.logprobs, delta.Logprobs...)
+	b.sendDelta(out, delta.Text, delta.Logprobs)
 }
 
 // close leaves out a call that was cut short: clients would run it, whatever its status.
@@ -100,7 +89,6 @@ func (b *builder) close(out *wire.Frames, status string) {
 	if b.open == nil || status != completed && b.open.function != "" {
 		return
 	}
-	b.takeLogprobs()
 	whole, piece := b.open.finish(status)
 	b.conclude(out, whole)
 	b.said.Extend(piece, "\n")
