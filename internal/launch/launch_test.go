@@ -12,6 +12,7 @@ import (
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
+	"golang.org/x/sync/errgroup"
 )
 
 func must(t *testing.T, err error) {
@@ -218,5 +219,27 @@ func TestGeminiKeepsRulesAndLeavesLogins(t *testing.T) {
 	}
 	if kept, _ := filepath.Glob(filepath.Join(ours, "policies.*", "older.toml")); len(kept) != 1 {
 		t.Errorf("what the client had made is now at %q", kept)
+	}
+}
+
+func TestFirstLaunchesAtOnceLoseNothing(t *testing.T) {
+	const files = 50
+	h := newHost(t, nil)
+	theirs, ours := filepath.Join(h.Home, ".gemini"), filepath.Join(h.Dir, "gemini", ".gemini")
+	for i := range files {
+		put(t, filepath.Join(theirs, fmt.Sprint(i)), "the user's")
+		put(t, filepath.Join(ours, fmt.Sprint(i)), "the client's")
+	}
+	var launches errgroup.Group
+	for _, p := range []*Plan{plan(t, "gemini", h), plan(t, "gemini", h), plan(t, "gemini", h), plan(t, "gemini", h)} {
+		launches.Go(p.write)
+	}
+	must(t, launches.Wait())
+	for i := range files {
+		wantParts(t, read(t, filepath.Join(ours, fmt.Sprint(i))), "the user's")
+		kept, _ := filepath.Glob(filepath.Join(ours, fmt.Sprint(i, ".*")))
+		if len(kept) != 1 || read(t, kept[0]) != "the client's" {
+			t.Fatalf("what the client had made is not at %q", kept)
+		}
 	}
 }

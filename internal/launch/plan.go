@@ -13,6 +13,8 @@ import (
 	"strings"
 	"syscall"
 	"time"
+
+	"github.com/gofrs/flock"
 )
 
 // A Plan is one start of a client.
@@ -69,6 +71,19 @@ func (p *Plan) write() error {
 	if err := p.file.write(); err != nil {
 		return err
 	}
+	return p.makeLinks()
+}
+
+// makeLinks takes turns with other launches, which would set its links aside over the client's files.
+func (p *Plan) makeLinks() error {
+	if len(p.links) == 0 {
+		return nil
+	}
+	lock := flock.New(filepath.Dir(p.file.path) + ".lock")
+	if err := lock.Lock(); err != nil {
+		return err
+	}
+	defer lock.Close()
 	for ours, theirs := range p.links {
 		if err := link(ours, theirs); err != nil {
 			return err
