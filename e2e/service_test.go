@@ -84,6 +84,22 @@ func TestServiceMovesOnlyToAFreePort(t *testing.T) {
 	}
 }
 
+func TestServiceMovesOnlyToAnAddressOfThisMachine(t *testing.T) {
+	const foreign = "192.0.2.1" // Reserved for examples.
+	if listener, err := net.Listen("tcp", foreign+":0"); err == nil {
+		must(t, listener.Close())
+		t.Skip("this system lets a program listen on any address")
+	}
+	l := newLogin(t)
+	if output, err := l.service(t, "install", "-m", "my model.gguf"); err != nil {
+		t.Fatal(output)
+	}
+	before := l.definition(t)
+	if output, err := l.service(t, "install", "-m", "my model.gguf", "--host", foreign, "--api-key", apiKey); err == nil || !strings.Contains(output, foreign) || l.definition(t) != before {
+		t.Errorf("got %q, and the definition:\n%s", output, l.definition(t))
+	}
+}
+
 func TestServiceIsCheckedBeforeItIsWritten(t *testing.T) {
 	l := newLogin(t)
 	other := httptest.NewServer(nil)

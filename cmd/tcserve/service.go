@@ -71,19 +71,20 @@ func rehearse(ctx context.Context, flags serveFlags, holdsPort bool) error {
 	if err := flags.check(); err != nil {
 		return err
 	}
-	if !holdsPort { // Or the service that is being replaced listens there.
-		listener, err := flags.listen()
-		if err != nil {
-			return err
-		}
-		defer listener.Close()
+	if holdsPort {
+		flags.port = 0 // The service that is being replaced listens there, so only the host can be tried.
 	}
+	listener, err := flags.listen()
+	if err != nil {
+		return err
+	}
+	defer listener.Close()
 	flags.workers = nil // A worker takes one client, which may be the service that is being replaced.
 	if _, err := flags.servedModels(ctx); err != nil {
 		return err
 	}
 	flags.references = flags.references[:1] // The others have been read.
-	_, err := flags.planner(ctx)
+	_, err = flags.planner(ctx)
 	return err
 }
 
