@@ -154,6 +154,16 @@ func TestSummaryBetweenTurns(t *testing.T) {
 	r.checkHistory("We talked.", "user: Do it.\nassistant: Done.")
 }
 
+func TestResultThatIsSummarisedUnsentIsNotSeen(t *testing.T) {
+	full := call("echo", textA, "halt", textB)
+	full.PromptTokens = 3500
+	r := newRig(t, Loop, full, say("It echoed."), say("Done."))
+	r.ask(context.Canceled, 1)
+	if r.ask(nil, 2); r.seenAt != nil {
+		t.Errorf("seen after requests %v", r.seenAt)
+	}
+}
+
 func TestRefusedPromptLeavesTheHistory(t *testing.T) {
 	r := newRig(t, Loop, agenttest.Reply{Refusal: "exceeds the context size"})
 	if r.ask(llm.ErrTooLong, 1); len(r.history) != 1 {

@@ -45,6 +45,7 @@ func (t *turn) summarise(ctx context.Context) (bool, error) {
 		recap.Text += "\n\nThe task now:\n" + t.prompt
 		t.restart(append([]chat.Message{t.history[0], recap}, t.history[cut:]...)...)
 	} else {
+		t.unseen = nil // A turn that was stopped may have left results, which now will never be sent.
 		t.restart(t.history[0], recap, chat.Message{Role: chat.Assistant, Text: "Understood."}, t.history[cut])
 	}
 	t.options.Observe(Notice("The conversation was near the model's window, so its earlier part is now a summary."))
