@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"tcserve/chat"
+	"tcserve/internal/agent/guard"
 	"tcserve/internal/agent/llm"
 	"tcserve/internal/agent/program"
 	"tcserve/internal/agent/tool"
@@ -44,7 +45,7 @@ func (t *turn) code(ctx context.Context) error {
 			return err
 		}
 		reply.Calls = nil // No tools were offered.
-		source, found := program.Extract(reply.Text)
+		source, found := program.Extract(guard.AfterThought(reply.Text))
 		if !found {
 			t.showText(prose.held.String())
 			return t.answer(reply)

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"tcserve/chat"
+	"tcserve/internal/agent/guard"
 	"tcserve/internal/agent/llm"
 	"tcserve/internal/agent/tool"
 )
@@ -121,7 +122,7 @@ func (p *planner) askFor(ctx context.Context, request string, form chat.Answer, 
 		reply.Calls = nil // No tools were offered.
 		p.history = append(p.history, reply.Message)
 	}
-	return reply.Text, err
+	return guard.AfterThought(reply.Text), err
 }
 
 // attempt gets a plan and runs it up to its first failure.

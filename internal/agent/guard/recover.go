@@ -69,6 +69,17 @@ func thoughtIn(text string) string {
 	return text[:end+len(thoughtCloser)]
 }
 
+// AfterThought returns a plan or program without the thought that a server left before it. A closer
+// within the plan or program itself ends nothing.
+func AfterThought(text string) string {
+	thought, start := thoughtIn(text), strings.TrimSpace(text)
+	isQuoted := strings.HasPrefix(start, "{") || strings.Count(thought, "```")%2 == 1
+	if isQuoted && !strings.HasPrefix(start, thoughtOpener) {
+		return text
+	}
+	return text[len(thought):]
+}
+
 // readCalls returns the calls at the start of text, and how long they are.
 func readCalls(text string) (calls []chat.Call, length int) {
 	if function := functionTag.FindStringSubmatch(text); function != nil {
