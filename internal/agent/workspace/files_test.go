@@ -94,6 +94,17 @@ func TestOverwriteNeedsAWholeCurrentReading(t *testing.T) {
 	r.has(r.do("write_file", "path", "latin", "content", "caf?"), "not read all")
 }
 
+func TestLateReadingDoesNotHideTheModelsOwnEdit(t *testing.T) {
+	r := newRig(t, "a", "one\ntwo\n")
+	action, err := r.prepare("read_file", "path", "a")
+	must(t, err)
+	output, err := action.Run(t.Context(), r.room)
+	must(t, err)
+	r.do("edit_file", "path", "a", "old_text", "one", "new_text", "1")
+	output.Seen()
+	r.is(r.do("edit_file", "path", "a", "old_text", "two", "new_text", "2"), "Edited a.")
+}
+
 func TestChangeDuringApprovalStopsAWrite(t *testing.T) {
 	for name, meanwhile := range map[string][2]string{"created": {"sub/a", "theirs"}, "linked": {"sub", "->.."}} {
 		r := newRig(t)

@@ -22,6 +22,7 @@ type reading struct {
 	sum   [sha256.Size]byte
 	lines int // How many it has seen, from the first, with no gap.
 	whole bool
+	write int // The number of the write that made this content, if one did.
 }
 
 // record notes that the lines from first to before end were seen.
@@ -86,7 +87,12 @@ func (w *Workspace) read(p place, first, limit, room int) (tool.Output, error) {
 		end = first // Written back, what the model saw would lose bytes.
 		output.AddNote("Bytes that are not UTF-8 are shown as ?, so change this file only with edit_file.")
 	}
-	output.Seen = func() { w.ledger.record(p.path, d.sum, first, end, len(lines)) }
+	writes := w.writes
+	output.Seen = func() {
+		if w.ledger[p.path].write <= writes { // A later call of the same step may have edited the file.
+			w.ledger.record(p.path, d.sum, first, end, len(lines))
+		}
+	}
 	return output, nil
 }
 

@@ -24,6 +24,7 @@ type Workspace struct {
 	root    string
 	timeout time.Duration
 	ledger  ledger
+	writes  int // How many there have been.
 }
 
 // New returns the workspace of a directory. Its commands are ended after the timeout.

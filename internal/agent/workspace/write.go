@@ -94,6 +94,7 @@ func (w *Workspace) apply(c change) (tool.Output, error) {
 	if err != nil {
 		return tool.Output{}, c.explain(err)
 	}
-	w.ledger[c.path] = reading{sum: sha256.Sum256(content), whole: c.known}
+	w.writes++
+	w.ledger[c.path] = reading{sum: sha256.Sum256(content), whole: c.known, write: w.writes}
 	return tool.Output{Text: fmt.Sprintf("%s %s.", c.done, c.name)}, nil
 }
