@@ -251,6 +251,17 @@ func TestSearchSkipsSecrets(t *testing.T) {
 	r.is(r.do("search_files", "pattern", "word", "path", ".env"), ".env:1:word\n") // This one asks.
 }
 
+func TestKeysInOtherFormsAreSecrets(t *testing.T) {
+	r := newRig(t, "curve", "-----BEGIN EC PARAMETERS-----\nBggq\n-----END EC PARAMETERS-----\n"+privateKey,
+		"wide", "\xfe\xff"+strings.Join(strings.Split(" "+privateKey, ""), "\x00")[1:])
+	for _, path := range []string{"curve", "wide"} {
+		action, err := r.prepare("read_file", "path", path)
+		must(t, err)
+		r.is(fmt.Sprint(path, action.Approval.Risks), path+"[secrets]")
+	}
+	r.is(r.do("search_files", "pattern", "word"), "Nothing was found. Files skipped because they may hold secrets: 2.")
+}
+
 func TestLongSearchIsCutInOrder(t *testing.T) {
 	r := newRig(t, "wide", strings.Repeat("가", 500)+"needle"+strings.Repeat("나", 500))
 	r.has(r.do("search_files", "pattern", "needle"), "가needle나")

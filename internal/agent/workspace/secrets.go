@@ -1,9 +1,9 @@
 package workspace
 
 import (
-	"bytes"
 	"io"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 )
@@ -61,12 +61,15 @@ func holdsPrivateKey(path string) bool {
 	if info.Size() == 0 { // The kernel's files say so, and reading one can change it.
 		return false
 	}
-	head, _ := io.ReadAll(io.LimitReader(file, keyHeadBytes)) // What cannot be read cannot leak.
-	return startsWithPrivateKey(head)
+	// UTF-16 takes twice the room. What cannot be read or decoded cannot leak.
+	head, _ := io.ReadAll(io.LimitReader(file, 2*keyHeadBytes+2))
+	text, _, _, _ := decode(head)
+	return startsWithPrivateKey(text)
 }
 
+// keyLabel need not be the first label: openssl ecparam writes the curve before the key.
+var keyLabel = regexp.MustCompile(`-----BEGIN [^-]*PRIVATE KEY`)
+
 func startsWithPrivateKey(content []byte) bool {
-	_, label, _ := bytes.Cut(content[:min(len(content), keyHeadBytes)], []byte("-----BEGIN "))
-	label, _, _ = bytes.Cut(label, []byte("-----"))
-	return bytes.Contains(label, []byte("PRIVATE KEY"))
+	return keyLabel.Match(content[:min(len(content), keyHeadBytes)])
 }
