@@ -145,6 +145,15 @@ func TestWritesKeepTheFilesForm(t *testing.T) {
 	}
 }
 
+func TestWriteDoesNotDoubleAByteOrderMark(t *testing.T) {
+	r := newRig(t, "a", utf8BOM+"old")
+	r.do("read_file", "path", "a")
+	for _, path := range []string{"a", "new"} {
+		r.do("write_file", "path", path, "content", utf8BOM+"text")
+		r.is(r.get(path), utf8BOM+"text")
+	}
+}
+
 func TestTheLongestNameCanBeWritten(t *testing.T) {
 	r, name := newRig(t), strings.Repeat("n", 255)
 	r.has(r.do("write_file", "path", name, "content", "old"), "Wrote")

@@ -47,6 +47,9 @@ func (w *Workspace) prepareWrite(arguments chat.JSON) (tool.Action, error) {
 		return tool.Action{}, unread(p)
 	}
 	content := arguments.Get("content").Text()
+	if d.bom != "" { // Content from a command such as sed has the mark already.
+		content = strings.TrimPrefix(content, utf8BOM)
+	}
 	return w.action(change{place: p, before: d, after: d.styled(content), known: true, done: "Wrote"})
 }
 
