@@ -45,6 +45,14 @@ func TestCheck(t *testing.T) {
 	}
 }
 
+func TestRecoverKeepsACloserWithinAValue(t *testing.T) {
+	const xml = "<a>\n<parameter>x</parameter>\n</a>"
+	_, calls, err := Recover("<tool_call><function=f>\n<parameter=a>\n" + xml + "\n</parameter>\n<parameter=b>\n" + xml + "\n</parameter>\n</function>")
+	if want := fmt.Sprintf(`[{ f {"a":%q,"b":%[1]q}}]`, xml); err != nil || fmt.Sprint(calls) != want {
+		t.Errorf("got %v, %v; want %s", calls, err, want)
+	}
+}
+
 func TestRecover(t *testing.T) {
 	const f = `{"name": "f", "arguments": {"a": "</tool_call>"}}`
 	const read = `{ f {"a":"</tool_call>"}}`

@@ -20,9 +20,10 @@ const (
 var ErrUnreadable = errors.New(`the call could not be read; write it as <tool_call>{"name": ..., "arguments": {...}}</tool_call> with valid JSON`)
 
 var (
-	callStart    = regexp.MustCompile(`^\s*(\{|\[|<function=)`)
-	functionTag  = regexp.MustCompile(`(?s)^\s*<function=([^>\s]+)>(.*?)</function>`)
-	parameterTag = regexp.MustCompile(`(?s)<parameter=([^>\s]+)>\n?(.*?)\n?</parameter>`)
+	callStart   = regexp.MustCompile(`^\s*(\{|\[|<function=)`)
+	functionTag = regexp.MustCompile(`(?s)^\s*<function=([^>\s]+)>(.*?)</function>`)
+	// A value may be XML with such a closer of its own, so the real one has no tag after it but the next parameter.
+	parameterTag = regexp.MustCompile(`(?s)<parameter=([^>\s]+)>\n?(.*?)\n?</parameter>[^<]*(<parameter=.*|$)`)
 )
 
 // Recover takes the calls out of a reply's text, and returns the rest. It reads a JSON object, a list
@@ -84,8 +85,8 @@ func AfterThought(text string) string {
 func readCalls(text string) (calls []chat.Call, length int) {
 	if function := functionTag.FindStringSubmatch(text); function != nil {
 		arguments := chat.NewObject()
-		for _, parameter := range parameterTag.FindAllStringSubmatch(function[2], -1) {
-			arguments = arguments.With(parameter[1], chat.NewString(parameter[2]))
+		for p := parameterTag.FindStringSubmatch(function[2]); p != nil; p = parameterTag.FindStringSubmatch(p[3]) {
+			arguments = arguments.With(p[1], chat.NewString(p[2]))
 		}
 		return []chat.Call{{Name: function[1], Arguments: arguments.String()}}, len(function[0])
 	}
