@@ -101,3 +101,10 @@ func TestExtract(t *testing.T) {
 		}
 	}
 }
+
+func TestExtractKeepsAFenceInALongString(t *testing.T) {
+	const source = "a('''Run:\n```sh\nls\n```\n''')  # It's \"\"\"\nb()"
+	if got, _ := Extract("```python\n" + source + "\n```\nIt's done."); got != source {
+		t.Errorf("got %q", got)
+	}
+}

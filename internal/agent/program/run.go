@@ -57,10 +57,11 @@ func Extract(reply string) (source string, found bool) {
 		language, _, _ := strings.Cut(parts[i], "\n")
 		switch strings.TrimSpace(language) {
 		case "python", "py", "starlark", "":
-			// A fence within a line is part of a string.
 			rest := strings.Join(parts[i:], "```")[len(language):]
-			source, _, _ = strings.Cut(rest, "\n```")
-			return strings.Trim(source, "\r\n"), true
+			// A fence in a string, as in a README that the program writes, ends nothing.
+			blanked := lexeme.ReplaceAllStringFunc(rest, func(text string) string { return strings.Repeat(" ", len(text)) })
+			blanked, _, _ = strings.Cut(blanked, "\n```")
+			return strings.Trim(rest[:len(blanked)], "\r\n"), true
 		}
 	}
 	return "", false
