@@ -121,15 +121,18 @@ func (p Pattern) isForText() bool {
 }
 
 // numeral takes a hyphen for a sign only where it does not join two things, as in A-12 and 3-5.
-var numeral = regexp.MustCompile(`(?:\B-)?\d+(?:,\d{3}\b)*(?:\.\d+)?`)
+var numeral = regexp.MustCompile(`((?:\B-)?\d+(?:,\d{3})*(?:\.\d+)?)(?:\D|$)`)
+
+// plainHyphens replaces the minus sign, and the hyphens that look just like ASCII's.
+var plainHyphens = strings.NewReplacer("\u2212", "-", "\u2010", "-", "\u2011", "-").Replace
 
 func (p Pattern) occursIn(text chat.JSON) bool {
 	if p.source.Kind() == chat.Number {
-		return slices.ContainsFunc(numeral.FindAllString(strings.ReplaceAll(text.Text(), "−", "-"), -1), func(found string) bool {
-			return decimal(strings.ReplaceAll(found, ",", "")) == decimal(p.source.Text())
+		return slices.ContainsFunc(numeral.FindAllStringSubmatch(plainHyphens(text.Text()), -1), func(found []string) bool {
+			return decimal(strings.ReplaceAll(found[1], ",", "")) == decimal(p.source.Text())
 		})
 	}
-	word, folded := fold(p.source.Text()), fold(text.Text())
+	word, folded := fold(plainHyphens(p.source.Text())), fold(plainHyphens(text.Text()))
 	for start := range len(folded) {
 		if strings.HasPrefix(folded[start:], word) && !splits(folded, start) && !splits(folded, start+len(word)) {
 			return true
