@@ -2,13 +2,17 @@ package agent
 
 import (
 	"context"
+	"errors"
+	"os"
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"tcserve/chat"
 	"tcserve/internal/agent/agenttest"
 	"tcserve/internal/agent/llm"
+	"tcserve/internal/agent/workspace"
 )
 
 const textA, textB = `{"text":"a"}`, `{"text":"b"}`
@@ -128,6 +132,27 @@ func TestProgramIsNotShownAsProse(t *testing.T) {
 	r := newRig(t, Code, say("I will use `echo`.\n```python\necho('a')\n```"), say("It is `a`"))
 	if r.ask(nil, 2); r.shown != "I will use `echo`.\nIt is `a`" {
 		t.Errorf("shown %q", r.shown)
+	}
+}
+
+func TestProgramPassesOnNotes(t *testing.T) {
+	dir := t.TempDir()
+	if err := errors.Join(os.WriteFile(dir+"/.env", []byte("KEY"), 0o600), os.WriteFile(dir+"/a", []byte("one\ntwo\n"), 0o600)); err != nil {
+		t.Fatal(err)
+	}
+	files, err := workspace.New(dir, time.Minute)
+	if err != nil {
+		t.Fatal(err)
+	}
+	for source, want := range map[string]string{
+		"print(search_files('KEY'))":           "[search_files: Nothing was found. Files skipped because they may hold secrets: 1.]\n[]\n",
+		"print(search_files('KEY', path='a'))": "[]\n",
+		"read_file('a', limit=1)":              "one\n\n[Lines 1-1 of 2. Call read_file with offset 2 for more.]\n",
+	} {
+		a := New(Options{Client: llm.New(agenttest.NewServer(t, code(source), say("Done.")).URL, ""), Tools: files.Tools(), Mode: Code})
+		if _, err := a.Ask(t.Context(), "Do it."); err != nil || a.history[3].Text != "Output of the program:\n"+want {
+			t.Errorf("%s: got %v, with:\n%s", source, err, transcript(a.history[3:]))
+		}
 	}
 }
 

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"strings"
 
 	"tcserve/chat"
@@ -91,7 +92,8 @@ func (f *proseFilter) add(piece string) {
 
 func (t *turn) runProgram(ctx context.Context, source string) outcome {
 	printed, results := &tool.Clipper{Room: t.room(1)}, &tool.Clipper{Room: t.room(1)}
-	err := program.Run(ctx, source, functions(t.options.Tools), printed, func(call chat.Call) (string, error) {
+	own := &tool.Clipper{Room: 1} // The start of what the program itself prints, without the notes.
+	err := program.Run(ctx, source, functions(t.options.Tools), io.MultiWriter(printed, own), func(call chat.Call) (string, error) {
 		o := t.run(ctx, []chat.Call{call}, programRoom)[0]
 		switch {
 		case o.err != nil:
@@ -99,13 +101,13 @@ func (t *turn) runProgram(ctx context.Context, source string) outcome {
 		case o.Seen != nil:
 			o.Seen()
 		}
-		if o.Note != "" && o.Text != "" { // The value is not all that there is.
+		if o.Note != "" && !o.Empty { // The value is not all that there is.
 			fmt.Fprintf(printed, "[%s: %s]\n", call.Name, o.Note)
 		}
 		fmt.Fprintln(results, o.String())
 		return o.Text, nil
 	})
-	if printed.String() == "" && err == nil { // Models often forget to print.
+	if own.String() == "" && err == nil { // Models often forget to print.
 		printed = results
 	}
 	o := outcome{Output: tool.Output{Text: printed.String()}, err: err}

@@ -36,12 +36,16 @@ type Output struct {
 	Text string
 	// Note is about the text, such as how to get the rest. It is no part of a program's value.
 	Note string
+	// Empty says that the note tells no more than the lack of text does.
+	Empty bool
 	// Seen, if set, is called once the model or its program has had the text.
 	Seen func()
 }
 
 // AddNote adds a sentence to the note.
-func (o *Output) AddNote(sentence string) { o.Note = strings.TrimSpace(o.Note + " " + sentence) }
+func (o *Output) AddNote(sentence string) {
+	o.Note, o.Empty = strings.TrimSpace(o.Note+" "+sentence), false
+}
 
 // A Risk is a reason to ask the user first.
 type Risk string

@@ -76,7 +76,7 @@ func (w *Workspace) read(p place, first, limit, room int) (tool.Output, error) {
 	output := tool.Output{Text: strings.Join(lines[first:end], "")}
 	switch {
 	case len(lines) == 0:
-		output.Note = "The file is empty."
+		output.Note, output.Empty = "The file is empty.", true
 	case end == first:
 		output.Text = tool.Head(lines[first], room)
 		output.Note = fmt.Sprintf("Line %d of %d is cut from %d bytes. Use run_shell with cut -c for the rest.", first+1, len(lines), len(lines[first]))
@@ -127,7 +127,7 @@ func list(_ context.Context, p place, room int) (tool.Output, error) {
 	shown := fitting(lines, room)
 	output := tool.Output{Text: strings.Join(lines[:shown], "")}
 	if len(lines) == 0 {
-		output.Note = "The directory is empty."
+		output.Note, output.Empty = "The directory is empty.", true
 	} else if shown < len(lines) {
 		output.Note = fmt.Sprintf("%d of %d names. Use search_files with a glob and an empty pattern for others.", shown, len(lines))
 	}

@@ -119,7 +119,7 @@ func (s *search) report(lines []string) tool.Output {
 	shown := fitting(lines, s.room)
 	output := tool.Output{Text: strings.Join(lines[:shown], "")}
 	if len(lines) == 0 {
-		output.AddNote("Nothing was found.")
+		output.Note, output.Empty = "Nothing was found.", true
 	} else if shown < len(lines) {
 		output.AddNote("There are more. Narrow the pattern, path or glob to see them.")
 	}

@@ -37,7 +37,7 @@ func (w *Workspace) prepareShell(arguments chat.JSON) (tool.Action, error) {
 				output.AddNote("For the rest, pipe the command through grep, head or tail, or send it to a file and read that.")
 			}
 			if output.Text == "" && output.Note == "" && err == nil {
-				output.AddNote("The command succeeded and printed nothing.")
+				output.Note, output.Empty = "The command succeeded and printed nothing.", true
 			}
 			return output, err
 		},
