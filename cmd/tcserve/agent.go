@@ -26,8 +26,6 @@ import (
 
 const apiKeyUsage = "the server's `key`; other users can read a flag, but not $TCSERVE_API_KEY"
 
-var errRefused = errors.New("an action was refused, so the task may not be done")
-
 type agentFlags struct {
 	server      connect.Options
 	prompt      string
@@ -94,7 +92,7 @@ func agentExitStatus(err error) int {
 	switch {
 	case errors.Is(err, terminal.ErrInterrupted):
 		return 130
-	case errors.Is(err, errRefused):
+	case errors.Is(err, terminal.ErrRefused):
 		return 3
 	case errors.Is(err, agent.ErrUnfinished):
 		return 2
@@ -210,9 +208,5 @@ func (f *agentFlags) run(ctx context.Context) error {
 		}
 		return screen.Converse(ctx, agent.New(options), connection)
 	}
-	outcome, err := screen.Turn(ctx, agent.New(options), f.prompt)
-	if outcome.Refused > 0 && (err == nil || errors.Is(err, agent.ErrUnfinished)) {
-		return errRefused
-	}
-	return err
+	return screen.ScriptTurn(ctx, agent.New(options), f.prompt)
 }

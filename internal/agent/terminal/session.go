@@ -139,6 +139,8 @@ func (s session) handle(ctx context.Context, input string) (leave bool, err erro
 		err = s.While(ctx, string(agent.Waiting), s.listModels)
 	case name == "model":
 		err = s.While(ctx, string(agent.Waiting), func(ctx context.Context) error { return s.switchModel(ctx, argument) })
+	case input != "" && !isTerminal(os.Stdin):
+		err = s.ScriptTurn(ctx, s.agent, input)
 	case input != "":
 		_, err = s.Turn(ctx, s.agent, input)
 	}

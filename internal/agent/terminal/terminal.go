@@ -22,6 +22,9 @@ import (
 // ErrInterrupted ends a turn that the user has stopped.
 var ErrInterrupted = errors.New("interrupted")
 
+// ErrRefused is how a script learns that the gate stopped an action.
+var ErrRefused = errors.New("an action was refused, so the task may not be done")
+
 // A Terminal is the process's standard streams.
 type Terminal struct {
 	*screen
@@ -85,6 +88,15 @@ func (t *Terminal) Turn(ctx context.Context, a *agent.Agent, prompt string) (out
 		t.print(t.paint(statistics(outcome.Tokens, time.Since(t.since)), faint))
 	}
 	return outcome, err
+}
+
+// ScriptTurn is Turn for a script, to which an answer after a refusal is no success.
+func (t *Terminal) ScriptTurn(ctx context.Context, a *agent.Agent, prompt string) error {
+	outcome, err := t.Turn(ctx, a, prompt)
+	if outcome.Refused > 0 && (err == nil || errors.Is(err, agent.ErrUnfinished)) {
+		return ErrRefused
+	}
+	return err
 }
 
 func statistics(tokens int, elapsed time.Duration) string {

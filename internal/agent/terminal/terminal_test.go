@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"math/rand/v2"
+	"os"
 	"regexp"
 	"slices"
 	"strconv"
@@ -16,6 +17,8 @@ import (
 
 	"tcserve/chat"
 	"tcserve/internal/agent"
+	"tcserve/internal/agent/agenttest"
+	"tcserve/internal/agent/llm"
 	"tcserve/internal/agent/tool"
 )
 
@@ -115,6 +118,21 @@ func TestAPasteIsPartOfOnePrompt(t *testing.T) {
 		if typed.String() != "\x1b[A"+want[0]+"\r" || p.expand(want[0]) != want[1] {
 			t.Errorf("%q was typed as %q, which stands for %q", pasted, typed.String(), p.expand(want[0]))
 		}
+	}
+}
+
+func TestARefusalFailsAPipesPrompt(t *testing.T) {
+	if isTerminal(os.Stdin) {
+		t.Skip("standard input is a terminal")
+	}
+	risky := tool.Tool{Tool: chat.Tool{Name: "risky"}, Prepare: func(chat.JSON) (tool.Action, error) {
+		return tool.Action{Approval: tool.Approval{Risks: []tool.Risk{tool.Shell}}}, nil
+	}}
+	server := agenttest.NewServer(t, agenttest.Call("risky", "{}"), agenttest.Say("I may not."))
+	term, _ := newTerminal(false)
+	s := session{Terminal: term, agent: agent.New(agent.Options{Client: llm.New(server.URL, ""), Tools: []tool.Tool{risky}})}
+	if _, err := s.handle(t.Context(), "Do it."); !strings.Contains(fmt.Sprint(err), "refused") {
+		t.Errorf("got %v", err)
 	}
 }
 
