@@ -11,6 +11,9 @@ import (
 // for an unconstrained reply: it allows every token and forces none.
 type Matcher struct{ grammar *grammar.Matcher }
 
+// IsZero reports whether the reply is unconstrained.
+func (m Matcher) IsZero() bool { return m.grammar == nil }
+
 // Allows reports whether t may come next.
 func (m Matcher) Allows(t vocab.Token) bool { return m.grammar == nil || m.grammar.Allows(t) }
 

@@ -147,10 +147,11 @@ func (w *Writer) add(t vocab.Token, logits []float32) {
 	}
 	w.loops.observe(w.tokens)
 
+	closable := w.reader.Phase() == turn.Thinking && !w.matcher.IsZero()
 	switch {
 	case w.reader.Stopped() || w.reader.Err() != nil:
 		w.finish(false)
-	case len(w.tokens) >= w.turn.MaxTokens || w.loops.stuck && w.reader.Phase() != turn.Thinking:
+	case len(w.tokens) >= w.turn.MaxTokens || w.loops.stuck && !closable:
 		w.finish(true)
 	}
 }

@@ -132,3 +132,10 @@ func TestEndingTheTurnInAThoughtClosesItAndGetsAnAnswer_R13(t *testing.T) {
 		t.Errorf("got %+v, finish %v", m, got.Finish)
 	}
 }
+
+func TestALoopEndsAReplyWhoseThoughtCannotBeClosed(t *testing.T) {
+	got := write(t, chat.Request{Unconstrained: true}, "hello")
+	if got.Usage.Completion != stuckAfter+1 || got.Finish != chat.FinishLength {
+		t.Errorf("got %+v, finish %v", got.Usage, got.Finish)
+	}
+}
