@@ -35,6 +35,7 @@ type Reader struct {
 	arguments strings.Builder // Its arguments so far.
 	answer    strings.Builder // Text that awaits its check.
 	made      map[[2]string]int
+	answered  bool
 	stuck     bool
 	err       error
 }
@@ -87,6 +88,9 @@ func (r *Reader) Err() error { return r.err }
 // Phase returns the part of the reply that the next token belongs to.
 func (r *Reader) Phase() Phase { return r.parser.Phase() }
 
+// Answered reports whether the answer has any text, even if all of it is held back.
+func (r *Reader) Answered() bool { return r.answered }
+
 // Held returns how many of the last bytes read may yet come out as the answer's text.
 func (r *Reader) Held() int { return r.answer.Len() + len(r.stops.held) + r.parser.Held() }
 
@@ -104,6 +108,7 @@ func (r *Reader) read(events []chat.Event) {
 		switch {
 		case r.Stopped() || r.err != nil:
 		case e.Kind == chat.TextDelta:
+			r.answered = true
 			r.addText(r.stops.pass(e.Text))
 		case e.Kind == chat.ReasoningDelta:
 			r.events = append(r.events, e)

@@ -39,7 +39,6 @@ type Writer struct {
 	returned int // How many of them the scheduler has.
 	thought  int
 	forced   int
-	answered bool // Whether any of the answer has been delivered.
 	// owesAnswer is set from when a thought was closed for the model until it has said something.
 	owesAnswer bool
 
@@ -100,7 +99,7 @@ func (w *Writer) advance(step func()) (tokens []vocab.Token, done bool) {
 }
 
 func (w *Writer) sample(logits []float32) {
-	if w.owesAnswer = w.owesAnswer && !w.answered && w.reader.Phase() != turn.Calling; w.owesAnswer {
+	if w.owesAnswer = w.owesAnswer && !w.reader.Answered() && w.reader.Phase() != turn.Calling; w.owesAnswer {
 		w.discourageEnding(logits)
 	}
 	// A penalty would steer a call's arguments away from the text that they have to copy.
@@ -159,7 +158,7 @@ func (w *Writer) add(t vocab.Token, logits []float32) {
 func (w *Writer) emit(events []chat.Event) {
 	for i, e := range events {
 		if e.Kind == chat.TextDelta {
-			w.answered, events[i].Logprobs = true, w.backlog.take(e.Text)
+			events[i].Logprobs = w.backlog.take(e.Text)
 		}
 	}
 	w.options.Emit(events...)

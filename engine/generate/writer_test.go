@@ -139,3 +139,10 @@ func TestALoopEndsAReplyWhoseThoughtCannotBeClosed(t *testing.T) {
 		t.Errorf("got %+v, finish %v", got.Usage, got.Finish)
 	}
 }
+
+func TestAnAnswerThatIsHeldBackMayEndAfterAClosedThought(t *testing.T) {
+	got := write(t, chat.Request{Thinking: chat.Thinking{Budget: new(1)}, Stop: []string{"hello!"}}, "userhello<|end|>")
+	if m := got.Message(); m.Text != "hello" || got.Finish != chat.FinishStop {
+		t.Errorf("got %q, finish %v", m.Text, got.Finish)
+	}
+}
