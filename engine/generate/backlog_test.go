@@ -70,3 +70,11 @@ func TestLogprobsSpellAnyAnswer(t *testing.T) {
 		}
 	}
 }
+
+func TestLogprobsAreTheModelsOwnAfterAClosedThought(t *testing.T) {
+	free := write(t, chat.Request{Thinking: noThought, Logprobs: true}, "hello<|end|>")
+	closed := write(t, chat.Request{Thinking: chat.Thinking{Budget: new(1)}, Logprobs: true}, "userhello<|end|>")
+	if got, want := closed.Logprobs[0].Value, free.Logprobs[0].Value; got != want {
+		t.Errorf("got %v, want %v", got, want)
+	}
+}

@@ -1,6 +1,8 @@
 package generate
 
 import (
+	"slices"
+
 	"tcserve/turn"
 	"tcserve/vocab"
 )
@@ -31,12 +33,15 @@ func (e endingThoughts) Allows(t vocab.Token) bool {
 	return e.Matcher.Allows(t) || e.writer.endsThought(t)
 }
 
-// discourageEnding keeps the turn from ending, unless the grammar allows nothing else.
-func (w *Writer) discourageEnding(logits []float32) {
+// discourageEnding returns logits that keep the turn from ending, unless the grammar allows nothing
+// else. They are a copy, because log probabilities are the model's own.
+func (w *Writer) discourageEnding(logits []float32) []float32 {
 	const penalty = 1e4
+	logits = slices.Clone(logits)
 	for t := range logits {
 		if w.options.Vocab.Kind(vocab.Token(t)) == vocab.End {
 			logits[t] -= penalty
 		}
 	}
+	return logits
 }

@@ -99,11 +99,12 @@ func (w *Writer) advance(step func()) (tokens []vocab.Token, done bool) {
 }
 
 func (w *Writer) sample(logits []float32) {
+	steered := logits
 	if w.owesAnswer = w.owesAnswer && !w.reader.Answered() && w.reader.Phase() != turn.Calling; w.owesAnswer {
-		w.discourageEnding(logits)
+		steered = w.discourageEnding(logits)
 	}
 	// A penalty would steer a call's arguments away from the text that they have to copy.
-	t, err := w.sampler.Sample(logits, endingThoughts{w.matcher, w}, w.reader.Phase() != turn.Calling)
+	t, err := w.sampler.Sample(steered, endingThoughts{w.matcher, w}, w.reader.Phase() != turn.Calling)
 	if w.matcher.Err() != nil {
 		err = chat.Invalidf("grammar", "%v", w.matcher.Err())
 	}
