@@ -3,6 +3,7 @@ package turn
 import (
 	"crypto/rand"
 	"fmt"
+	"math"
 	"strings"
 
 	"tcserve/chat"
@@ -91,8 +92,13 @@ func (r *Reader) Phase() Phase { return r.parser.Phase() }
 // Answered reports whether the answer has any text, even if all of it is held back.
 func (r *Reader) Answered() bool { return r.answered }
 
-// Held returns how many of the last bytes read may yet come out as the answer's text.
-func (r *Reader) Held() int { return r.answer.Len() + len(r.stops.held) + r.parser.Held() }
+// Held returns at most how many of the last bytes read may yet come out as the answer's text.
+func (r *Reader) Held() int {
+	if r.answer.Len() > 0 || r.stops.held != "" {
+		return math.MaxInt // Any amount of markup may have followed it.
+	}
+	return r.parser.Held()
+}
 
 // ThoughtCloser returns tokens that end the thought from here, or none if it cannot be ended.
 func (r *Reader) ThoughtCloser() []vocab.Token {

@@ -78,3 +78,24 @@ func TestLogprobsAreTheModelsOwnAfterAClosedThought(t *testing.T) {
 		t.Errorf("got %v, want %v", got, want)
 	}
 }
+
+func TestLogprobsLeaveOutTheMarkupAroundAnAnswer(t *testing.T) {
+	const template = `{% for m in messages %}<|{{ m.role }}|>{% if m.role == "user" %}{{ m.content }}{% else %}` +
+		`{% if m.reasoning_content %}OPEN{{ m.reasoning_content }}CLOSE{% endif %}{{ m.content }}{% endif %}<|end|>{% endfor %}` +
+		`{% if add_generation_prompt %}<|assistant|>{% endif %}`
+	for _, c := range []struct {
+		opener, closer string
+		request        chat.Request
+		says, want     string
+	}{
+		{"<|channel>thought", "<channel|>", chat.Request{Thinking: chat.Thinking{Budget: new(1)}}, "<|channel>thought.a", "a"},
+		{"<|START_THINKING|>", "<|END_THINKING|>", chat.Request{Stop: []string{"hello!"}}, "hello<|END_RESPONSE|>", "hello"},
+	} {
+		c.request.Logprobs = true
+		source := strings.NewReplacer("OPEN", c.opener, "CLOSE", c.closer).Replace(template)
+		got := writeAs(t, source, "", c.request, c.says+"<|end|>")
+		if len(got.Logprobs) != 1 || got.Logprobs[0].Token != c.want {
+			t.Errorf("%q: %q has %+v", c.says, got.Message().Text, got.Logprobs)
+		}
+	}
+}

@@ -134,12 +134,11 @@ func (w *Writer) add(t vocab.Token, logits []float32) {
 		w.thought++
 	}
 	events := w.reader.Feed(t)
-	scored := w.options.Logprobs && logits != nil && w.reader.Phase() == turn.Answering
-	if scored {
+	if w.options.Logprobs && logits != nil && w.reader.Phase() == turn.Answering {
 		w.backlog.add(sampler.Logprob(logits, t, w.options.TopLogprobs, w.options.Vocab))
 	}
 	w.emit(events)
-	if scored {
+	if w.options.Logprobs {
 		w.backlog.keep(w.reader.Held())
 	}
 	if w.reader.Phase() != turn.Calling && !w.options.Vocab.IsMarker(t) {

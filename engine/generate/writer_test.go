@@ -18,7 +18,7 @@ const thinkingTemplate = `{% for m in messages %}<|{{ m.role }}|>{{ m.content }}
 var tokenizer = vocabtest.New(vocabtest.Pieces{
 	Text:    []string{"user", "userId", "Name", "hello", " world"},
 	Tags:    []string{"<think>", "</think>"},
-	Control: []string{"<|user|>", "<|assistant|>"},
+	Control: []string{"<|user|>", "<|assistant|>", "<|channel>", "<|END_RESPONSE|>"},
 	End:     []string{"<|end|>"},
 })
 
@@ -32,7 +32,13 @@ type written struct {
 // write has a model that wants to say text, over and over, answer a request.
 func write(t *testing.T, request chat.Request, text string) *written {
 	t.Helper()
-	planner, err := turn.NewPlanner(turn.Config{Template: thinkingTemplate, Vocab: tokenizer.Vocab, Tokenizer: tokenizer, Window: 8192, ReasoningBudget: 4000})
+	return writeAs(t, thinkingTemplate, "", request, text)
+}
+
+// writeAs is write with another template or call format.
+func writeAs(t *testing.T, template, format string, request chat.Request, text string) *written {
+	t.Helper()
+	planner, err := turn.NewPlanner(turn.Config{Template: template, CallFormat: format, Vocab: tokenizer.Vocab, Tokenizer: tokenizer, Window: 8192, ReasoningBudget: 4000})
 	if err != nil {
 		t.Fatal(err)
 	}
