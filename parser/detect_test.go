@@ -218,7 +218,7 @@ func TestLearnsMarkupAroundThoughtAndAnswer(t *testing.T) {
 		p := printing(t, c.opening, c.body)
 		frame := DetectFrame(p)
 		eachSpelling(t, Prompted, frame, nil, func(t *testing.T, r *rig) {
-			r.Start = frame.Start(p.afterQuestion(), "")
+			r.Start, _ = frame.Start(p.afterQuestion(), "")
 			r.check(t, c.reply, c.want)
 		})
 	}

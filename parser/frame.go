@@ -39,24 +39,30 @@ const (
 )
 
 // Start reads the place from the end of a prompt. If the prompt ends with an assistant's text that
-// the model is to continue, continued is that text.
-func (f Frame) Start(prompt, continued string) Start {
+// the model is to continue, continued is that text, and answer is the part of it after any thought.
+func (f Frame) Start(prompt, continued string) (start Start, answer string) {
 	prompt = strings.TrimRight(prompt, whitespace)
-	if continued = strings.Trim(continued, whitespace); continued != "" {
-		before := strings.TrimRight(strings.TrimSuffix(prompt, continued), whitespace)
-		opened := strings.HasSuffix(before, f.open) || strings.HasPrefix(continued, f.open)
-		if f.open != "" && opened && !strings.Contains(continued, f.close) {
-			return InThought
+	if text := trim(continued); text != "" {
+		before := strings.TrimRight(strings.TrimSuffix(prompt, text), whitespace)
+		if f.open == "" || !strings.HasSuffix(before, f.open) && !strings.HasPrefix(text, f.open) {
+			return InAnswer, continued
 		}
-		return InAnswer
+		switch _, rest, closed := strings.Cut(continued, f.close); {
+		case !closed:
+			return InThought, ""
+		case trim(rest) == "":
+			return AfterThought, ""
+		default:
+			return InAnswer, strings.TrimLeft(rest, "\n")
+		}
 	}
 	switch {
 	case f.open == "" || strings.HasSuffix(prompt, f.close) && !f.closesTurns():
-		return AfterThought
+		return AfterThought, ""
 	case strings.HasSuffix(prompt, f.open):
-		return InThought
+		return InThought, ""
 	default:
-		return BeforeThought
+		return BeforeThought, ""
 	}
 }
 

@@ -42,7 +42,7 @@ func newRig(t testing.TB, f *Format, frame Frame, tools [][2]string, control ...
 	r.tokenizer = vocabtest.New(vocabtest.Pieces{Control: control, End: []string{"<end of turn>"}})
 	r.engine = grammar.NewEngine(r.tokenizer.Vocab)
 	r.Protocol = NewProtocol(f, frame, func(s string) bool { return slices.Contains(control, s) })
-	r.Start = frame.Start("", "")
+	r.Start, _ = frame.Start("", "")
 	for _, tool := range tools {
 		s, err := schema.Compile(chat.MustParseJSON(tool[1]), schema.Options{Strict: true, Arguments: true})
 		if err != nil {

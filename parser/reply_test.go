@@ -252,7 +252,7 @@ func TestStart(t *testing.T) {
 		{gemmaFrame, "<|channel>thought\n", "", InThought},
 		{Frame{}, "assistant\n", "", AfterThought},
 	} {
-		if got := c.frame.Start(c.prompt, c.continued); got != c.want {
+		if got, _ := c.frame.Start(c.prompt, c.continued); got != c.want {
 			t.Errorf("%q: got %d, want %d", c.prompt, got, c.want)
 		}
 	}

@@ -136,6 +136,21 @@ func TestContinuedTextStartsTheAnswersGrammar(t *testing.T) {
 	}
 }
 
+func TestContinuedThoughtIsNoPartOfTheAnswer(t *testing.T) {
+	p := newPlanner(t, config(thinker))
+	unique := chat.Answer{Schema: chat.MustParseJSON(`{"type": "array", "uniqueItems": true}`), Strict: true}
+	for _, c := range []struct{ written, said, want string }{
+		{"<think>So far", thought + "[1,2]", "[1,2]"},
+		{"<think>\n\n</think>\n\n", "[1,2]", "[1,2]"},
+		{"<think>Hm.</think>\n\n[1,", "2]", "2]"},
+	} {
+		turn := prepare(t, p, chat.Request{Messages: []chat.Message{user("Hi"), assistant(c.written)}, Answer: unique})
+		if reply, _, err := play(t, turn, c.said, false); err != nil || reply.Message().Text != c.want {
+			t.Errorf("%q: got %q, %v", c.written, reply.Message().Text, err)
+		}
+	}
+}
+
 func TestRawPromptAndItsReplyAreLeftAlone(t *testing.T) {
 	const said = " <think>a</think><tool_call>\n"
 	turn := prepare(t, newPlanner(t, config(thinker)), chat.Request{Raw: &chat.RawPrompt{Text: "<|start|>x"}})

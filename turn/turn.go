@@ -32,7 +32,7 @@ type Turn struct {
 	options      template.Options
 	prompt
 	rendered  int    // How much of the prompt's text the template wrote.
-	continued string // The assistant's text at the end of the prompt.
+	continued string // The start of the answer, where the prompt ends with it.
 }
 
 // NewMatcher returns a matcher at the start of the reply.
@@ -111,10 +111,11 @@ func (p *Planner) writePrompt(ctx context.Context, t *Turn) (err error) {
 
 // findStart reads from the prompt where the reply starts, and rules out a thought that is unwanted.
 func (t *Turn) findStart() {
+	var unfinished string
 	if t.rendered = len(t.text); t.conversation.Unfinished() {
-		t.continued = t.conversation.Messages[len(t.conversation.Messages)-1].Text
+		unfinished = t.conversation.Messages[len(t.conversation.Messages)-1].Text
 	}
-	t.spec.Start = t.dialect.frame.Start(t.text, t.continued)
+	t.spec.Start, t.continued = t.dialect.frame.Start(t.text, unfinished)
 	if t.ThoughtBudget > 0 || t.spec.Start == parser.InAnswer {
 		return
 	}
