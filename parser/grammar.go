@@ -1,6 +1,9 @@
 package parser
 
-import "tcserve/grammar"
+import (
+	"tcserve/chat"
+	"tcserve/grammar"
+)
 
 // Grammar returns the grammar of the whole reply.
 func (s *Spec) Grammar() grammar.Expr {
@@ -27,6 +30,19 @@ func (s *Spec) Grammar() grammar.Expr {
 		return thought
 	}
 	return grammar.Alt(grammar.Seq(seq(space, p.thoughtOpen).expr(), thought), answer(p.thoughtOpen))
+}
+
+// CallGrammar returns the part of [Spec.Grammar] that has calls, if the answer has a grammar of its
+// own, and otherwise the zero value. Such a grammar may admit the opener of a call and anything after
+// it. So this one must hold once the parser is [Calling], and [Parser.RuleOutCalls] must come before
+// a token that it refuses.
+func (s *Spec) CallGrammar() grammar.Expr {
+	if s.Answer.IsZero() || !s.mayCall() || s.mustCall() {
+		return grammar.Expr{}
+	}
+	calling := *s
+	calling.Mode = chat.ToolsRequired
+	return calling.Grammar()
 }
 
 // calls is the calls of a reply, and its end.

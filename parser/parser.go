@@ -97,6 +97,12 @@ func (p *Parser) Finish(cut bool) []chat.Event {
 	return p.run()
 }
 
+// RuleOutCalls makes the rest of the reply thought or answer, even where it spells a call.
+func (p *Parser) RuleOutCalls() {
+	p.thoughtEnd = newStop(seq(space, p.spec.Protocol.thoughtClose))
+	p.callAhead = seq(space, p.spec.Protocol.noCalls)
+}
+
 // Phase returns what the model is writing.
 func (p *Parser) Phase() Phase { return p.phase }
 

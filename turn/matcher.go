@@ -11,7 +11,7 @@ import (
 // for an unconstrained reply: it allows every token and forces none.
 type Matcher struct{ grammar *grammar.Matcher }
 
-// IsZero reports whether the reply is unconstrained.
+// IsZero reports whether the matcher has no grammar.
 func (m Matcher) IsZero() bool { return m.grammar == nil }
 
 // Allows reports whether t may come next.

@@ -30,6 +30,7 @@ type Reader struct {
 	turn   *Turn
 	parser *parser.Parser
 	stops  stopper
+	calls  Matcher      // Follows the reply for as long as it may be either calls or an answer with a grammar.
 	events []chat.Event // Those of the token being read.
 
 	call      chat.Event      // The start of the call being written.
@@ -43,14 +44,27 @@ type Reader struct {
 
 // NewReader returns a reader at the start of the reply.
 func (t *Turn) NewReader() *Reader {
-	return &Reader{turn: t, parser: t.spec.NewParser(), stops: stopper{stops: t.request.Stop}, made: map[[2]string]int{}}
+	return &Reader{turn: t, parser: t.spec.NewParser(), calls: t.calls.Clone(), stops: stopper{stops: t.request.Stop}, made: map[[2]string]int{}}
 }
 
 // Feed reads the next token, which must not be an End token, and returns the events it completes.
 func (r *Reader) Feed(t vocab.Token) []chat.Event {
+	if !r.calls.Accept(t) {
+		r.calls = Matcher{}
+		r.parser.RuleOutCalls()
+	}
 	v := r.turn.encoder.vocab
 	r.read(r.parser.Feed(v.Piece(t), v.Kind(t) == vocab.Control))
 	return r.events
+}
+
+// Narrow returns the matcher for the rest of the reply, given the one that has followed it so far.
+// Once a call has begun, the answer's grammar no longer offers another way on.
+func (r *Reader) Narrow(m Matcher) Matcher {
+	if r.Phase() == Calling && !r.calls.IsZero() {
+		m, r.calls = r.calls, Matcher{}
+	}
+	return m
 }
 
 // Finish returns the last events, which end with Done. Cut says that a limit ended the reply.

@@ -25,6 +25,7 @@ type Turn struct {
 	constraints
 	spec    parser.Spec
 	matcher Matcher // At the start of the reply; only ever cloned.
+	calls   Matcher // The same for [parser.Spec.CallGrammar]; often zero.
 	encoder *encoder
 
 	dialect      *dialect
@@ -179,12 +180,18 @@ func (p *Planner) constrain(ctx context.Context, t *Turn) (err error) {
 	return err
 }
 
-func (p *Planner) startMatcher(_ context.Context, t *Turn) (err error) {
+func (p *Planner) startMatcher(ctx context.Context, t *Turn) (err error) {
 	if t.request.Unconstrained {
 		return nil
 	}
 	if t.matcher.grammar, err = p.grammars.NewMatcher(t.spec.Grammar()); err != nil {
 		return chat.Invalidf(grammarField(t.request), "%v", err)
+	}
+	if calls := t.spec.CallGrammar(); !calls.IsZero() {
+		if t.calls.grammar, err = p.grammars.NewMatcher(calls); err != nil {
+			t.spec.Mode = chat.ToolsNone // A part of a sound grammar fails only by matching nothing.
+			return p.startMatcher(ctx, t)
+		}
 	}
 	if t.answer.IsZero() || t.spec.Start != parser.InAnswer || t.spec.Mode == chat.ToolsRequired {
 		return nil

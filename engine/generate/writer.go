@@ -134,6 +134,7 @@ func (w *Writer) add(t vocab.Token, logits []float32) {
 		w.thought++
 	}
 	events := w.reader.Feed(t)
+	w.matcher = w.reader.Narrow(w.matcher)
 	if w.options.Logprobs && logits != nil && w.reader.Phase() == turn.Answering {
 		w.backlog.add(sampler.Logprob(logits, t, w.options.TopLogprobs, w.options.Vocab))
 	}

@@ -16,7 +16,7 @@ const thinkingTemplate = `{% for m in messages %}<|{{ m.role }}|>{{ m.content }}
 	`{% if add_generation_prompt %}<|assistant|>{% if enable_thinking is not false %}<think>{% else %}<think></think>{% endif %}{% endif %}`
 
 var tokenizer = vocabtest.New(vocabtest.Pieces{
-	Text:    []string{"user", "userId", "Name", "hello", " world"},
+	Text:    []string{"user", "userId", "Name", "hello", " world", `:"`},
 	Tags:    []string{"<think>", "</think>"},
 	Control: []string{"<|user|>", "<|assistant|>", "<|channel>", "<|END_RESPONSE|>"},
 	End:     []string{"<|end|>"},
@@ -150,5 +150,30 @@ func TestAnAnswerThatIsHeldBackMayEndAfterAClosedThought(t *testing.T) {
 	got := write(t, chat.Request{Thinking: chat.Thinking{Budget: new(1)}, Stop: []string{"hello!"}}, "userhello<|end|>")
 	if m := got.Message(); m.Text != "hello" || got.Finish != chat.FinishStop {
 		t.Errorf("got %q, finish %v", m.Text, got.Finish)
+	}
+}
+
+func TestTheAnswersGrammarNeverShapesACall(t *testing.T) {
+	tools := []chat.Tool{{Name: "f", Strict: true, Parameters: chat.MustParseJSON(`{"properties": {"a": {"enum": [1]}}, "required": ["a"]}`)}}
+	object, anything := chat.Answer{Schema: chat.MustParseJSON(`{"type": "object"}`)}, chat.Answer{Grammar: "root ::= .*"}
+	for _, c := range []struct {
+		format           string
+		answer           chat.Answer
+		says, text, call string
+	}{
+		{"llama3_json", object, `{"name": "f", "parameters": {"a": 2}}`, "", `{"a": 1}`},
+		{"hermes", anything, `<tool_call>{"name": "f", "arguments": {"a": 2}}`, "", `{"a": 1}`},
+		// One token ends the opener and starts what no call can be.
+		{"llama3_json", object, `{"name": "f", "parameters":"x"}`, `{"name": "f", "parameters":"x"}`, ""},
+	} {
+		// With log probabilities no token is forced, so the model keeps its place in the text.
+		request := chat.Request{Thinking: noThought, Tools: tools, Answer: c.answer, Logprobs: true}
+		got, call := writeAs(t, thinkingTemplate, c.format, request, c.says+"<|end|>").Message(), ""
+		if len(got.Calls) > 0 {
+			call = got.Calls[0].Arguments
+		}
+		if got.Text != c.text || call != c.call {
+			t.Errorf("%s: got %+v", c.says, got)
+		}
 	}
 }
