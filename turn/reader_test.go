@@ -136,6 +136,14 @@ func TestContinuedTextStartsTheAnswersGrammar(t *testing.T) {
 	}
 }
 
+func TestContinuedAnswerCannotTurnIntoACall(t *testing.T) {
+	c, r := config(thinker), ask(user("Hi"), assistant("{"))
+	c.CallFormat, r.Answer.Grammar = "llama3_json", `root ::= "{\"sky\": 1}"`
+	if got := prepare(t, newPlanner(t, c), r).NewMatcher().Forced(); got != `"sky": 1}` {
+		t.Errorf("forced %q, want the rest", got)
+	}
+}
+
 func TestContinuedThoughtIsNoPartOfTheAnswer(t *testing.T) {
 	p := newPlanner(t, config(thinker))
 	unique := chat.Answer{Schema: chat.MustParseJSON(`{"type": "array", "uniqueItems": true}`), Strict: true}

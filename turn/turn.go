@@ -177,6 +177,9 @@ func (p *Planner) constrain(ctx context.Context, t *Turn) (err error) {
 	if t.spec.Answer = t.answer; r.Raw == nil {
 		t.spec.Tools, t.spec.Mode, t.spec.SingleCall = t.tools, r.ToolChoice.Mode, r.SingleCall
 	}
+	if t.continued != "" && !t.answer.IsZero() && t.spec.Mode != chat.ToolsRequired {
+		t.spec.Mode = chat.ToolsNone // Calls come only in place of such an answer, and it has begun.
+	}
 	return err
 }
 
