@@ -99,7 +99,7 @@ func (s *Spec) answer(calls grammar.Expr, banned pattern) grammar.Expr {
 		noCalls = seq(p.noCalls, space).expr()
 	}
 	if !s.Answer.IsZero() {
-		return grammar.Seq(first, grammar.Opt(grammar.Seq(space.expr(), noCalls)), s.Answer, grammar.Opt(closer))
+		return grammar.Seq(first, grammar.Alt(s.padding().expr(), grammar.Seq(space.expr(), noCalls)), s.Answer, grammar.Opt(closer))
 	}
 
 	_, trigger := s.triggers()

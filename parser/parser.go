@@ -219,10 +219,7 @@ func (p *Parser) unwrap() step {
 }
 
 func (p *Parser) beforeAnswer() step {
-	text := p.answer
-	if p.spec.Answer.IsZero() {
-		text = p.skip(lineBreaks, text)
-	}
+	text := p.skip(p.spec.padding(), p.answer)
 	return p.callsOr(p.skip(p.spec.Protocol.answerOpen, p.callsOr(text)))
 }
 

@@ -77,6 +77,15 @@ type Spec struct {
 func (s *Spec) mayCall() bool  { return len(s.Tools) > 0 && s.Mode != chat.ToolsNone }
 func (s *Spec) mustCall() bool { return len(s.Tools) > 0 && s.Mode == chat.ToolsRequired }
 
+// padding is what is dropped before an answer. One with a grammar has some only beside calls, or a
+// model that starts every reply with a line break would be left with nothing but to call.
+func (s *Spec) padding() pattern {
+	if s.Answer.IsZero() || s.mayCall() {
+		return lineBreaks
+	}
+	return pattern{}
+}
+
 // head is a declared name and the markup from there to the arguments.
 func (s *Spec) head() pattern {
 	names := make([]string, len(s.Tools))

@@ -54,6 +54,7 @@ func TestReplies(t *testing.T) {
 		{"answer grammar spares the thought_R45", yesOrTag, "<think>no</think>\n\nyes", "think(no) text(yes)"},
 		{"answer grammar holds_R45", yesOrTag, "no", "!no$"},
 		{"answer grammar or a call", yesOrTag, callNow, "now{};"},
+		{"a line break leaves both open", func(s *Spec) { yesOrTag(s); s.Start = AfterThought }, "\nyes", "text(yes)"},
 		{"answer grammar spells a marker", yesOrTag, "a <tool_call>\n", "text(a <tool_call>\n)"},
 	} {
 		t.Run(c.name, func(t *testing.T) {
