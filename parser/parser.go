@@ -84,11 +84,14 @@ func (p *Parser) Feed(piece string, control bool) []chat.Event {
 // Finish returns the events that were held back; it adds no Done. Cut says that the model did not
 // end its turn. A call's CallEnd may come only now.
 func (p *Parser) Finish(cut bool) []chat.Event {
+	marker := seq(space, p.spec.Protocol.marker)
 	switch {
 	case !cut:
 		p.dropPartial()
 	case p.format.unconstrained:
 	case p.phase == Calling:
+		return nil
+	case p.phase == Answering && p.sees(&marker, 0) == hit: // Held for the rest of a call's opener.
 		return nil
 	default:
 		p.text, _, _ = strings.Cut(p.text, controlStart) // The rest is unfinished markup.

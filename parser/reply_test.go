@@ -177,6 +177,14 @@ func TestCutCallIsNeverClosed_R52(t *testing.T) {
 	}
 }
 
+func TestCutOpenerIsNoAnswer(t *testing.T) {
+	r := newRig(t, hermes, Frame{}, testTools)
+	r.Answer = grammar.Lit("yes")
+	if got := dump(r.parse(r.tokenizer.Tokenize("<tool_call>\n{\"name\": \"sa", true), true, everywhere)); got != "" {
+		t.Errorf("got %s", got)
+	}
+}
+
 func TestArgumentsStream_R50(t *testing.T) {
 	for _, f := range formats {
 		r := newRig(t, f, Frame{}, testTools)
