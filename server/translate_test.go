@@ -193,6 +193,25 @@ func TestTranslations(t *testing.T) {
 	}
 }
 
+// TestGeminiSchemasKeepTheirMeaning has schemas as Google's Python SDK and the AI SDK write them.
+func TestGeminiSchemasKeepTheirMeaning(t *testing.T) {
+	for sent, want := range map[string]string{
+		`{'type':'OBJECT','any_of':[{'type':'INTEGER'},{'type':'OBJECT'}]}`:            `{'anyOf':[{'type':'integer'},{'type':'object'}]}`,
+		`{'type':'OBJECT','any_of':[{'required':['a']},{'type':'OBJECT'}]}`:            `{'type':'object','anyOf':[{'required':['a']},{'type':'object'}]}`,
+		`{'type':'boolean','enum':['true']}`:                                           `{'type':'boolean','enum':[true]}`,
+		`{'type':'number','enum':['1e-7']}`:                                            `{'type':'number','enum':[1e-7]}`,
+		`{'type':'string','enum':['true','1']}`:                                        `{'type':'string','enum':['true','1']}`,
+		`{'nullable':true,'oneOf':[{'type':'string'}]}`:                                `{'oneOf':[{'type':'string'}],'nullable':true}`,
+		`{'nullable':true,'type':'string','const':'a'}`:                                `{'type':'string','const':'a','nullable':true}`,
+		`{'additional_properties':{'type':'STRING'}}`:                                  `{'additionalProperties':{'type':'string'}}`,
+		`{'items':{'ref':'#/defs/a','nullable':true},'defs':{'a':{'min_length':'1'}}}`: `{'items':{'$ref':'#/defs/a','nullable':true},'defs':{'a':{'minLength':1}}}`,
+	} {
+		backend := says(done(chat.FinishStop))
+		post(server.New(backend, server.Options{}), geminiPath, []byte(doubleQuoted(`{'contents':{'parts':{'text':'a'}},'generationConfig':{'responseSchema':`+sent+`}}`)))
+		same(t, backend.request.Load().Answer.Schema.String(), doubleQuoted(want))
+	}
+}
+
 func TestRefusalsNameTheFieldThatWasSent(t *testing.T) {
 	const (
 		user   = `'messages':[{'role':'user','content':'a'}]`

@@ -18,8 +18,9 @@ func schemaOf(owner wire.Field, jsonSchema, openAPI string) wire.Field {
 // The keywords that need more than copying.
 var (
 	holdsSchemas = []string{"items", "prefixItems", "additionalProperties", "propertyNames", "contains", "anyOf", "oneOf", "allOf", "not", "if", "then", "else"}
-	namesSchemas = []string{"properties", "patternProperties", "$defs", "definitions"}
+	namesSchemas = []string{"properties", "patternProperties", "$defs", "defs", "definitions"}
 	holdsCount   = []string{"minItems", "maxItems", "minLength", "maxLength", "minProperties", "maxProperties"}
+	barsNull     = []string{"$ref", "oneOf", "allOf", "const"} // Whatever the type beside them allows.
 )
 
 // translate turns Google's form of OpenAPI into JSON Schema, and leaves JSON Schema as it is.
@@ -29,16 +30,16 @@ func translate(schema chat.JSON) chat.JSON {
 	}
 	var members []chat.Member
 	for _, m := range schema.Members() {
-		if key := camelCase(m.Key); (key == "anyOf" || slices.Contains(holdsCount, key)) && m.Key == underscored(key) && schema.Get(key).IsZero() {
+		if key := keyword(m); schema.Get(key).IsZero() {
 			m.Key = key
 		}
 		switch {
 		case m.Key == "nullable" || m.Key == "propertyOrdering" || m.Key == "property_ordering",
-			m.Key == "type" && m.Value.Text() == "TYPE_UNSPECIFIED":
+			m.Key == "type" && (m.Value.Text() == "TYPE_UNSPECIFIED" || isMistypedUnion(schema)):
 			continue
 		case m.Key == "type":
 			m.Value = mapItems(m.Value, lowerCase)
-		case m.Key == "enum" && isNumeric(schema):
+		case m.Key == "enum" && hasType(schema, "integer", "number", "boolean"):
 			m.Value = mapItems(m.Value, unquote)
 		case slices.Contains(holdsCount, m.Key):
 			m.Value = unquote(m.Value)
@@ -55,6 +56,26 @@ func translate(schema chat.JSON) chat.JSON {
 	return chat.NewObject(members...)
 }
 
+// keyword returns JSON Schema's spelling of a member's key.
+func keyword(m chat.Member) string {
+	switch key := camelCase(m.Key); {
+	case m.Key == "ref" && m.Value.Kind() == chat.String:
+		return "$ref"
+	case m.Key == underscored(key) && (slices.Contains(holdsSchemas, key) || slices.Contains(holdsCount, key)):
+		return key
+	default:
+		return m.Key
+	}
+}
+
+// isMistypedUnion recognises a union from Google's Python SDK, which calls even int | str an OBJECT.
+func isMistypedUnion(schema chat.JSON) bool {
+	branches := slices.Concat(schema.Get("anyOf").Items(), schema.Get("any_of").Items())
+	return schema.Get("type").Text() == "OBJECT" && slices.ContainsFunc(branches, func(branch chat.JSON) bool {
+		return hasType(branch, "string", "integer", "number", "boolean", "array")
+	})
+}
+
 // translateNamed puts the names that the order lists first.
 func translateNamed(named chat.JSON, order []chat.JSON) chat.JSON {
 	ranks := map[string]int{}
@@ -69,7 +90,11 @@ func translateNamed(named chat.JSON, order []chat.JSON) chat.JSON {
 	return chat.NewObject(members...)
 }
 
+// orNull says it in plain JSON Schema where it can, since models know that best.
 func orNull(schema chat.JSON) chat.JSON {
+	if slices.ContainsFunc(barsNull, func(key string) bool { return !schema.Get(key).IsZero() }) {
+		return schema.With("nullable", chat.NewBool(true))
+	}
 	null := chat.NewString("null")
 	if kind := schema.Get("type"); kind.Kind() == chat.String && kind.Text() != "null" {
 		schema = schema.With("type", chat.NewArray(kind, null))
@@ -101,17 +126,20 @@ func lowerCase(name chat.JSON) chat.JSON {
 	return chat.NewString(strings.ToLower(name.Text()))
 }
 
-func isNumeric(schema chat.JSON) bool {
-	kind := schema.Get("type").Text()
-	return strings.EqualFold(kind, "integer") || strings.EqualFold(kind, "number")
+func hasType(schema chat.JSON, names ...string) bool {
+	return slices.Contains(names, strings.ToLower(schema.Get("type").Text()))
 }
 
-// unquote reads a number that protocol buffers wrote as a string.
+// unquote reads a number or a boolean that protocol buffers wrote as a string.
 func unquote(value chat.JSON) chat.JSON {
-	if spelling := value.Text(); number.MatchString(spelling) {
+	switch spelling := value.Text(); {
+	case number.MatchString(spelling):
 		return chat.NewNumber(spelling)
+	case spelling == "true" || spelling == "false":
+		return chat.NewBool(spelling == "true")
+	default:
+		return value
 	}
-	return value
 }
 
-var number = regexp.MustCompile(`^-?(0|[1-9]\d*)(\.\d+)?$`)
+var number = regexp.MustCompile(`^-?(0|[1-9]\d*)(\.\d+)?([eE][+-]?\d+)?$`)
