@@ -225,6 +225,16 @@ func TestOllamaTakesSettingsBeyondOpenAIsRange(t *testing.T) {
 	same(t, backend.request.Load().Sampling, chat.Sampling{Temperature: new(5.0), PresencePenalty: new(-3.0)})
 }
 
+func TestOllamaTakesTheAISDKsSpellings(t *testing.T) {
+	backend := says(done(chat.FinishStop))
+	s := serve(t, backend, server.Options{})
+	const start = `{'messages':[{'role':'user','content':'a'}],'temperature':0,'top_p':1,'options':{'top_p':0.5}`
+	s.send("POST", ollamaPath, doubleQuoted(start+`}`))
+	same(t, backend.request.Load().Sampling, chat.Sampling{Temperature: new(0.0), TopP: new(0.5)})
+	s.send("POST", ollamaPath, doubleQuoted(start+`,'tool_choice':{'type':'function','name':'f'}}`))
+	same(t, backend.request.Load().ToolChoice, chat.ToolChoice{Mode: chat.ToolsRequired, Names: []string{"f"}})
+}
+
 func TestGeminiRequiredCallsAreStrict(t *testing.T) {
 	backend := says(done(chat.FinishStop))
 	must(talkGemini(serve(t, backend, server.Options{}), ask{key: "k", tools: true, choice: chat.ToolChoice{Mode: chat.ToolsRequired}}))

@@ -89,11 +89,17 @@ func readSettings(body wire.Field) *chat.Request {
 	options := body.Get("options")
 	body.Ignore("truncate", "shift", "runner")
 	options.Ignore("num_keep", "num_batch", "num_gpu", "main_gpu", "use_mmap", "num_thread", "draft_num_predict")
+	setting := func(name string) wire.Field {
+		if !options.Get(name).IsSet() && (name == "temperature" || name == "top_p") {
+			return body.Get(name) // Where the AI SDK's provider puts them.
+		}
+		return options.Get(name)
+	}
 	request := &chat.Request{
 		Model:     body.Get("model").Text(),
 		Answer:    readFormat(body.Get("format").StandsFor("response_format")),
 		Thinking:  wire.Think(body.Get("think")),
-		Sampling:  wire.SamplingNamed(maxSetting, options.Get),
+		Sampling:  wire.SamplingNamed(maxSetting, setting),
 		MaxTokens: wire.TokenLimit(body.Get("max_output_tokens")), // The AI SDK's provider sends it.
 		Stop:      wire.Stops(options.Get("stop")),
 	}

@@ -61,8 +61,11 @@ func FunctionChoice(choice Field) chat.ToolChoice {
 			return nil
 		})
 	}
-	name := choice.Get("function").Required().Get("name").Required().Text()
-	return chat.ToolChoice{Mode: chat.ToolsRequired, Names: []string{name}}
+	name := choice.Get("name") // Where Responses has it, and the AI SDK's Ollama provider.
+	if function := choice.Get("function"); function.IsSet() || !name.IsSet() {
+		name = function.Required().Get("name").Required()
+	}
+	return chat.ToolChoice{Mode: chat.ToolsRequired, Names: []string{name.Text()}}
 }
 
 // AllowedTools reads OpenAI's choice of several tools. Names returns the functions that an entry stands for.
