@@ -3,6 +3,7 @@ package server_test
 import (
 	"errors"
 	"fmt"
+	"io"
 	"reflect"
 	"slices"
 	"strings"
@@ -255,11 +256,17 @@ func TestGeminiSignsHiddenThoughts(t *testing.T) {
 	}
 }
 
-func TestGeminiStreamFailsInBareJSON(t *testing.T) {
+func TestStreamThatFailsInBareJSONIsBroken(t *testing.T) {
 	s := serve(t, says(text("a"), errors.New("lost")), server.Options{})
-	got := s.send("POST", "/v1beta/models/a:streamGenerateContent?alt=sse", `{"contents":{"parts":{"text":"a"}}}`).body
-	_, last, _ := strings.Cut(got, "\n\n")
-	same(t, last, `{"error":{"code":500,"status":"INTERNAL","message":"lost"}}`+"\n")
+	for _, c := range []struct{ path, body, last string }{
+		{"/v1beta/models/a:streamGenerateContent?alt=sse", `{"contents":{"parts":{"text":"a"}}}`, "\n" + `{"error":{"code":500,"status":"INTERNAL","message":"lost"}}`},
+		{ollamaPath, hello, `{"error":"lost"}`},
+	} {
+		got, err := io.ReadAll(s.open("POST", c.path, strings.NewReader(c.body)).Body)
+		if !strings.HasSuffix(string(got), "\n"+c.last+"\n") || !errors.Is(err, io.ErrUnexpectedEOF) {
+			t.Errorf("%s: got %s and %v", c.path, got, err)
+		}
+	}
 }
 
 func TestEveryAPIAdvertisesTheWindow_R58(t *testing.T) {

@@ -171,8 +171,13 @@ func outline(r *chat.Request) string {
 	return strings.Join(lines, " | ")
 }
 
-func post(handler http.Handler, path string, body []byte) *httptest.ResponseRecorder {
-	w := httptest.NewRecorder()
+func post(handler http.Handler, path string, body []byte) (w *httptest.ResponseRecorder) {
+	defer func() { // As net/http does.
+		if cause := recover(); cause != nil && cause != any(http.ErrAbortHandler) {
+			panic(cause)
+		}
+	}()
+	w = httptest.NewRecorder()
 	handler.ServeHTTP(w, httptest.NewRequest(http.MethodPost, "http://localhost"+path, bytes.NewReader(body)))
 	return w
 }

@@ -46,8 +46,7 @@ func (h handlers) create(w http.ResponseWriter, r *http.Request) error {
 	if !streamed {
 		return wire.Fold(w, r, turn, errorBody, wire.FromReply(head.with))
 	}
-	wire.Stream(w, r, turn, wire.ServerSentEvents, &streamer{head: head, thinks: thinks})
-	return nil
+	return wire.Stream(w, r, turn, wire.ServerSentEvents, &streamer{head: head, thinks: thinks})
 }
 
 func (h handlers) countTokens(r *http.Request) (any, error) {

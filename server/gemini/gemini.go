@@ -67,8 +67,7 @@ func (h handlers) generate(w http.ResponseWriter, r *http.Request, model string,
 	case r.URL.Query().Get("alt") != "sse": // The stream is then a JSON array.
 		return wire.Fold(w, r, turn, errorBody, wire.FromReply(func(reply *chat.Reply) any { return []any{out.whole(reply)} }))
 	}
-	wire.Stream(w, r, turn, wire.ServerSentEvents, out)
-	return nil
+	return wire.Stream(w, r, turn, wire.ServerSentEvents, out)
 }
 
 func (h handlers) countTokens(w http.ResponseWriter, r *http.Request, model string) error {

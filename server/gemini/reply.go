@@ -81,7 +81,7 @@ func (*writer) KeepAlive(out *wire.Frames) { out.Blank() }
 
 // Fail sends bare JSON, as Google does. Its JavaScript SDK takes an event that holds an error for
 // an empty chunk.
-func (*writer) Fail(out *wire.Frames, e *chat.Error) { out.Line(errorBody(e)) }
+func (*writer) Fail(out *wire.Frames, e *chat.Error) { out.Break(errorBody(e)) }
 
 func (w *writer) Event(out *wire.Frames, e chat.Event) {
 	w.reply.Add(e)

@@ -64,8 +64,7 @@ func (h handlers) replyWith(read func(wire.Field) (*chat.Request, spelling)) wir
 		if !streamed || request.Empty() {
 			return wire.Fold(w, r, turn, errorBody, out)
 		}
-		wire.Stream(w, r, turn, wire.JSONLines, out)
-		return nil
+		return wire.Stream(w, r, turn, wire.JSONLines, out)
 	}
 }
 

@@ -62,7 +62,7 @@ func (w *writer) Body() any {
 
 func (*writer) Begin(*wire.Frames)                   {}
 func (w *writer) KeepAlive(out *wire.Frames)         { out.Line(w.spell(w.line(chat.Message{}, nil))) }
-func (*writer) Fail(out *wire.Frames, e *chat.Error) { out.Line(errorBody(e)) }
+func (*writer) Fail(out *wire.Frames, e *chat.Error) { out.Break(errorBody(e)) }
 
 func (w *writer) Event(out *wire.Frames, e chat.Event) {
 	w.Add(e)

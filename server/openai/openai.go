@@ -42,8 +42,7 @@ func (h handlers) complete(w http.ResponseWriter, r *http.Request) error {
 	}
 	head := newHead("chatcmpl-", turn.Model())
 	if how.stream {
-		wire.Stream(w, r, turn, wire.ServerSentEvents, &chunker{head: head, includeUsage: how.includeUsage})
-		return nil
+		return wire.Stream(w, r, turn, wire.ServerSentEvents, &chunker{head: head, includeUsage: how.includeUsage})
 	}
 	return wire.Fold(w, r, turn, errorBody, wire.FromReply(func(reply *chat.Reply) any {
 		return newCompletion(head, reply, how.logprobs)

@@ -24,8 +24,7 @@ func (h handlers) completeText(w http.ResponseWriter, r *http.Request) error {
 	if !how.stream {
 		return wire.Fold(w, r, turn, errorBody, wire.FromReply(out.whole))
 	}
-	wire.Stream(w, r, turn, wire.ServerSentEvents, out)
-	return nil
+	return wire.Stream(w, r, turn, wire.ServerSentEvents, out)
 }
 
 func readTextRequest(body wire.Field) *chat.Request {

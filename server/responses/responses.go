@@ -52,8 +52,7 @@ func (h handlers) create(w http.ResponseWriter, r *http.Request) error {
 	if !x.streamed {
 		return wire.Fold(w, r, turn, h.shape, b)
 	}
-	wire.Stream(w, r, turn, wire.ServerSentEvents, b)
-	return nil
+	return wire.Stream(w, r, turn, wire.ServerSentEvents, b)
 }
 
 func (h handlers) countTokens(r *http.Request) (any, error) {

@@ -21,7 +21,10 @@ type Encoder interface {
 }
 
 // Frames gathers the part of a stream that has not been sent yet.
-type Frames struct{ pending bytes.Buffer }
+type Frames struct {
+	pending bytes.Buffer
+	broken  bool
+}
 
 // Data adds a server-sent event that holds a JSON value.
 func (f *Frames) Data(body any) { f.RawData(marshal(body)) }
@@ -48,6 +51,13 @@ func (f *Frames) Line(body any) {
 	f.pending.WriteByte('\n')
 }
 
+// Break ends a failed stream with a line of JSON and then a broken connection. The AI SDK passes
+// over such a line, and would take the text so far for the whole reply.
+func (f *Frames) Break(body any) {
+	f.Line(body)
+	f.broken = true
+}
+
 func (f *Frames) send(w http.ResponseWriter) (bool, error) {
 	if f.pending.Len() == 0 {
 		return false, nil
@@ -68,8 +78,8 @@ const (
 )
 
 // Stream runs a turn and sends its events as they come. The headers go out at once, before
-// the turn waits for its place or reads its prompt.
-func Stream(w http.ResponseWriter, r *http.Request, turn chat.Turn, framing Framing, encoder Encoder) {
+// the turn waits for its place or reads its prompt. The only error is [http.ErrAbortHandler].
+func Stream(w http.ResponseWriter, r *http.Request, turn chat.Turn, framing Framing, encoder Encoder) error {
 	w.Header().Set("Content-Type", string(framing))
 	w.Header().Set("Cache-Control", "no-cache")
 	w.Header().Set("X-Accel-Buffering", "no") // Or nginx holds the stream back.
@@ -77,12 +87,16 @@ func Stream(w http.ResponseWriter, r *http.Request, turn chat.Turn, framing Fram
 	s := &stream{w: w, encoder: encoder}
 	encoder.Begin(&s.frames)
 	if _, err := s.frames.pending.WriteTo(w); err != nil || http.NewResponseController(w).Flush() != nil {
-		return
+		return nil
 	}
 	if err := chat.Contain(func() error { return relay(r.Context(), turn, s) }); err != nil {
 		encoder.Fail(&s.frames, explain(err))
 	}
 	_, _ = s.flush()
+	if s.frames.broken && r.Context().Err() == nil {
+		return http.ErrAbortHandler
+	}
+	return nil
 }
 
 type stream struct {
