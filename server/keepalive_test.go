@@ -55,6 +55,17 @@ func TestKeepAliveDoesNotEndACall(t *testing.T) {
 	})
 }
 
+func TestKeepAliveOpensNoTextBeforeACallThatHasNone(t *testing.T) {
+	for _, field := range []string{`'tool_choice':{'type':'any'}`, `'output_config':{'format':{'schema':{}}}`} {
+		synctest.Test(t, func(t *testing.T) {
+			s := serve(t, says(11*time.Second, call("c", "f"), callEnd, done(chat.FinishCalls)), server.Options{})
+			body := `{'stream':true,'messages':[{'role':'user','content':'a'}],'tools':[{'name':'f'}],` + field + `}`
+			events := namedEvents(t, s.send("POST", messagesPath, doubleQuoted(body)).body)
+			same(t, []string{events[1].Get("type").Text(), events[2].Get("content_block").Get("type").Text()}, []string{"ping", "tool_use"})
+		})
+	}
+}
+
 func TestLongWholeReplyKeepsItsConnection(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		s := serve(t, says(text("A"), 6*time.Second, text("B"), 299*time.Second, done(chat.FinishStop)), server.Options{})

@@ -29,11 +29,12 @@ func hasVersion(r *http.Request) bool { return r.Header.Get("Anthropic-Version")
 type handlers struct{ backend chat.Backend }
 
 func (h handlers) create(w http.ResponseWriter, r *http.Request) error {
-	var streamed, thinks, warms bool
+	var streamed, thinks, bareCalls, warms bool
 	turn, err := wire.Prepare(r, h.backend, func(body wire.Field) *chat.Request {
 		request := readRequest(body, wire.History{})
 		streamed, warms = body.Get("stream").BoolOr(false), onlyWarms(body)
 		thinks = request.Thinking.Enabled == nil || *request.Thinking.Enabled
+		bareCalls = len(request.Tools) > 0 && (request.ToolChoice.Mode == chat.ToolsRequired || !request.Answer.Schema.IsZero())
 		return request
 	})
 	if err != nil {
@@ -46,7 +47,7 @@ func (h handlers) create(w http.ResponseWriter, r *http.Request) error {
 	if !streamed {
 		return wire.Fold(w, r, turn, errorBody, wire.FromReply(head.with))
 	}
-	return wire.Stream(w, r, turn, wire.ServerSentEvents, &streamer{head: head, thinks: thinks})
+	return wire.Stream(w, r, turn, wire.ServerSentEvents, &streamer{head: head, thinks: thinks, bareCalls: bareCalls})
 }
 
 func (h handlers) countTokens(r *http.Request) (any, error) {

@@ -21,8 +21,9 @@ func send(out *wire.Frames, e event) { out.Event(e.Type, e) }
 // A streamer is the [wire.Encoder] of a streamed message. A block stays open until the next
 // one starts, so that there is one for a keep-alive to go in.
 type streamer struct {
-	head   message
-	thinks bool // The reply is likely to start with a thought.
+	head      message
+	thinks    bool // The reply is likely to start with a thought.
+	bareCalls bool // The client expects no text beside a call.
 
 	blocks  int    // How many have started.
 	open    string // The type of the last.
@@ -32,12 +33,15 @@ type streamer struct {
 
 func (s *streamer) Begin(out *wire.Frames) { send(out, event{Type: "message_start", Message: &s.head}) }
 
-// KeepAlive sends an empty delta, because clients time out in spite of pings.
+// KeepAlive sends an empty delta where it can, because clients time out in spite of pings.
 func (s *streamer) KeepAlive(out *wire.Frames) {
 	switch {
 	case s.open != "":
 	case s.thinks:
 		s.start(out, thinkingBlock("", ""))
+	case s.bareCalls: // SDKs would parse an empty text as the answer, or take it for the call.
+		send(out, event{Type: "ping"})
+		return
 	default:
 		s.start(out, textBlock(""))
 	}
