@@ -234,3 +234,10 @@ func TestSDKCanSendAReplyBack(t *testing.T) {
 		t.Error(diff)
 	}
 }
+
+func TestEmptyStreamedAnswerIsNotNull(t *testing.T) {
+	got := serve(t, says(thought("a"), done(chat.FinishStop)), server.Options{}).send("POST", completions, helloStream)
+	if !strings.Contains(got.body, `"content":""`) {
+		t.Error(got.body)
+	}
+}

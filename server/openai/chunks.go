@@ -24,6 +24,7 @@ type chunker struct {
 	head         head
 	includeUsage bool
 
+	spoke bool  // Text has been sent.
 	calls int   // How many have started.
 	bare  bool  // The last of them has no arguments yet.
 	idle  delta // An empty delta of the kind that was last sent.
@@ -43,7 +44,7 @@ func (c *chunker) Event(out *wire.Frames, e chat.Event) {
 		c.idle = delta{}
 		c.send(out, delta{Reasoning: e.Text})
 	case chat.TextDelta:
-		c.idle = delta{Content: new("")}
+		c.spoke, c.idle = true, delta{Content: new("")}
 		choice := chunkChoice{Delta: delta{Content: &e.Text}}
 		if len(e.Logprobs) > 0 {
 			choice.Logprobs = newLogprobs(e.Logprobs)
@@ -70,6 +71,9 @@ func (c *chunker) sendArguments(out *wire.Frames, text string) {
 func (c *chunker) finish(out *wire.Frames, done chat.Event) {
 	if c.bare { // Clients would take the cut call's empty arguments for {}, and run it.
 		c.sendArguments(out, "{")
+	}
+	if !c.spoke && c.calls == 0 { // Or the chunks would fold to null, where a whole reply has "".
+		c.send(out, delta{Content: new("")})
 	}
 	out.Data(c.chunk(chunkChoice{FinishReason: new(finishReasons[done.Finish])}))
 	endStream(out, c.chunk(), c.includeUsage, done.Usage)
