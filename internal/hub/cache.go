@@ -3,6 +3,7 @@ package hub
 import (
 	"cmp"
 	"io/fs"
+	"math"
 	"os"
 	"path/filepath"
 	"slices"
@@ -82,8 +83,8 @@ type Entry struct {
 	Fetched bool // It is tcserve's to remove.
 }
 
-// Entries returns the files of all repositories, with those of each one's main branch first.
-// What cannot be read is left out.
+// Entries returns the files of all repositories: each one's main branch, then its other commits from
+// the last to arrive. What cannot be read is left out.
 func (c Cache) Entries() []Entry {
 	var entries []Entry
 	folders, _ := os.ReadDir(string(c))
@@ -107,14 +108,18 @@ func (c Cache) entriesOf(repo string) []Entry {
 			entries = append(entries, Entry{File: f, Whole: true})
 		}
 	}
-	main, _ := os.ReadFile(c.in(repo, "refs", "main"))
-	rank := func(e Entry) string {
-		if e.Commit == string(main) {
-			return ""
+	// A commit is dated by its links. Its folder's time also changes when a file is removed.
+	arrived := map[string]int64{}
+	for _, entry := range entries {
+		if link, err := os.Lstat(c.Path(entry.File)); err == nil {
+			arrived[entry.Commit] = max(arrived[entry.Commit], link.ModTime().UnixNano())
 		}
-		return e.Commit
 	}
-	slices.SortFunc(entries, func(a, b Entry) int { return cmp.Or(cmp.Compare(rank(a), rank(b)), cmp.Compare(a.Name, b.Name)) })
+	main, _ := os.ReadFile(c.in(repo, "refs", "main"))
+	arrived[string(main)] = math.MaxInt64
+	slices.SortFunc(entries, func(a, b Entry) int {
+		return cmp.Or(cmp.Compare(arrived[b.Commit], arrived[a.Commit]), cmp.Compare(a.place(), b.place()))
+	})
 	return entries
 }
 

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/google/go-cmp/cmp"
+	"golang.org/x/sys/unix"
 
 	"tcserve/internal/hub"
 	"tcserve/internal/hub/hubtest"
@@ -182,6 +183,20 @@ func TestUpdate(t *testing.T) {
 		t.Errorf("freed %d, %v", freed, err)
 	}
 	checkLocal(t, repo+":UD-Q6_K_XL, 3, tcserve")
+}
+
+func TestUpdateOutlastsAPullOfAnotherQuant(t *testing.T) {
+	for _, versions := range [][]string{{"one", "two"}, {"two", "one"}} { // Either commit's name may sort first.
+		h := start(t)
+		for i, content := range versions {
+			h.Publish(repo, hubtest.Files{"m-Q4_K_M.gguf": content})
+			at := unix.Timeval{Sec: 1e9 + int64(i)}
+			must(t, unix.Lutimes(mustPull(t, repo).Path, []unix.Timeval{at, at}))
+		}
+		h.Publish(repo, hubtest.Files{"m-Q4_K_M.gguf": versions[1], "m-Q8_0.gguf": "eight"})
+		mustPull(t, repo+":Q8_0")
+		checkResolve(t, map[string]string{repo + ":Q4_K_M": versions[1]})
+	}
 }
 
 // ollamaBlob stores a blob, and returns the members that describe it in a manifest.
