@@ -23,7 +23,9 @@ var (
 	// The first group takes all it can, so the last quant in a name is the one found.
 	quantPattern = regexp.MustCompile(`(?i)^(.*[-_./ ])?([IT]?Q\d(?:_[A-Z0-9]{1,3})*|B?FP?(?:16|32)|MXFP4(?:_MOE)?|NVFP4)(?:$|[-_./ ])`)
 	// Vision projectors, draft heads and macOS's resource forks end in .gguf too.
-	companionPattern = regexp.MustCompile(`(?i)mmproj|^(mtp-|eagle3-|dflash-|\._)`)
+	companionPattern = regexp.MustCompile(`(?i)mmproj|^(mtp-|eagle3-|dflash-|dspark-|\._)`)
+	// Outside a folder of that name, the suffix marks a whole model that has such a head.
+	draftPattern = regexp.MustCompile(`(?i)(^|/)mtp/[^/]*-mtp$`)
 )
 
 // dynamic starts the names of Unsloth's quants.
@@ -74,7 +76,8 @@ func parseGGUFName(name string) (ggufName, bool) {
 func (n ggufName) isCompanion() bool {
 	base := path.Base(n.stem)
 	_, quant := splitQuant(base)
-	return companionPattern.MatchString(base) || quant == "" && strings.Contains(strings.ToLower(base), "imatrix")
+	return companionPattern.MatchString(base) || draftPattern.MatchString(n.stem) ||
+		quant == "" && strings.Contains(strings.ToLower(base), "imatrix")
 }
 
 // group gathers the files of one folder or commit into models, and leaves out other files.

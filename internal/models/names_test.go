@@ -77,6 +77,8 @@ func TestChoose(t *testing.T) {
 		{"m-f16.gguf m-Q8_0.gguf m-Q2_K.gguf", "", "m-Q8_0.gguf"},
 		{"m-f16.gguf m-Q2_K.gguf", "", "org/repo could mean several files: after org/repo: put one of f16, Q2_K"},
 		{"model.gguf mmproj.gguf", "", "model.gguf"},
+		{"m-Q8_0.gguf MTP/m-Q4_0-MTP.gguf MTP/m-Q8_0-MTP.gguf dspark-m-MXFP4.gguf", "", "m-Q8_0.gguf"},
+		{"m-Q8_0.gguf m-Q4_K_M-mtp.gguf", "", "m-Q4_K_M-mtp.gguf"},
 		{"m-F16-Q6_K-imatrix.gguf m.i1-IQ3_XXS.gguf", "Q6_K", "m-F16-Q6_K-imatrix.gguf"},
 		{"gemma-31B_q4_0-it.gguf cloud-Q8_0.gguf", "Q4_0", "gemma-31B_q4_0-it.gguf"},
 		{"$(x).gguf it's.gguf", "", `org/repo could mean several files: after org/repo: put one of '$(x)', 'it'\''s'`},
