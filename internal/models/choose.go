@@ -31,6 +31,7 @@ func matching(models []Model, selector string) []Model {
 	}
 	name, _ := parseGGUFName(selector)
 	for _, fits := range []func(Model) bool{
+		func(m Model) bool { return m.stem == name.stem }, // Two names may differ only in case.
 		func(m Model) bool { return strings.EqualFold(m.stem, selector) || strings.EqualFold(m.stem, name.stem) },
 		func(m Model) bool { return strings.EqualFold(m.Name, name.stem) },
 		func(m Model) bool { return strings.EqualFold(m.quant, selector) },

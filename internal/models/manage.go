@@ -42,7 +42,8 @@ func pull(ctx context.Context, wanted remote, progress hub.Progress) (Model, err
 	if m.Flaw != nil {
 		return Model{}, fmt.Errorf("%s cannot be loaded: %w from the repository", wanted, m.Flaw)
 	}
-	m.Source, m.Reference = Tcserve, remote{repo: m.repo, selector: selectorOf(m, offered)}.String()
+	known := slices.Concat(offered, filter(cachedModels(), wanted.holds)) // The disk may have it under a former name.
+	m.Source, m.Reference = Tcserve, remote{repo: m.repo, selector: selectorOf(m, known)}.String()
 	files = nil
 	for _, entry := range m.entries {
 		files = append(files, entry.File)

@@ -199,6 +199,19 @@ func TestUpdateOutlastsAPullOfAnotherQuant(t *testing.T) {
 	}
 }
 
+func TestUpdateThatRenamesAFile(t *testing.T) {
+	for _, renamed := range []string{"m-MXFP4.gguf", "MXFP4/m-mxfp4.gguf"} {
+		h := start(t)
+		h.Publish(repo, hubtest.Files{"m-mxfp4.gguf": "old"})
+		mustPull(t, repo)
+		h.Publish(repo, hubtest.Files{renamed: "newer"})
+		checkResolve(t, map[string]string{mustPull(t, repo).Reference: "newer"})
+		if freed, err := Remove(t.Context(), repo+":m-mxfp4", quiet); freed != int64(len("old")) {
+			t.Errorf("freed %d, %v", freed, err)
+		}
+	}
+}
+
 // ollamaBlob stores a blob, and returns the members that describe it in a manifest.
 func ollamaBlob(t *testing.T, content string) string {
 	sum := sha256.Sum256([]byte(content))
