@@ -72,8 +72,11 @@ func Remove(ctx context.Context, reference string, progress hub.Progress) (freed
 // toRemove returns the one fetched model that a reference means. Unlike loading, it guesses neither
 // a quant nor a size.
 func toRemove(fetched []Model, reference string) (Model, error) {
-	found := find(Local(), reference)
-	if wanted, err := parseRemote(reference); err != nil {
+	local := Local()
+	found := find(local, reference)
+	if listed := listedAs(local, reference); len(listed) == 1 {
+		found = listed
+	} else if wanted, err := parseRemote(reference); err != nil {
 		found = filter(found, func(m Model) bool { return m.isNamed(reference) })
 	} else if held := filter(fetched, wanted.holds); wanted.selector == "" && len(held) > 0 {
 		found = held

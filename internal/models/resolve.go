@@ -100,6 +100,9 @@ func asOllamas(m Model) Model {
 // find returns the models that a reference fits best.
 func find(models []Model, reference string) []Model {
 	if wanted, err := parseRemote(reference); err == nil {
+		if found := listedAs(models, wanted.String()); len(found) == 1 {
+			return found
+		}
 		for _, store := range [][]Source{{Tcserve, HuggingFace}, {LMStudio}, {Ollama}} { // Each may have a copy.
 			held := filter(models, func(m Model) bool { return wanted.holds(m) && slices.Contains(store, m.Source) })
 			if found := matching(held, wanted.selector); len(found) > 0 {
@@ -117,6 +120,11 @@ func find(models []Model, reference string) []Model {
 		}
 	}
 	return nil
+}
+
+// listedAs returns the models that a listing shows under a name, which outrank any that it merely fits.
+func listedAs(models []Model, reference string) []Model {
+	return filter(models, func(m Model) bool { return strings.EqualFold(m.Reference, reference) })
 }
 
 // check makes sure that a download has not been damaged since it arrived.

@@ -282,6 +282,20 @@ func TestLMStudio(t *testing.T) {
 	}
 }
 
+func TestListedNameMeansThatModel(t *testing.T) {
+	h := start(t)
+	h.Publish(repo, hubtest.Files{"m-UD-Q4_K_M.gguf": "dynamic"})
+	mustPull(t, repo)
+	put(t, ".lmstudio/models/"+repo+"/m-Q4_K_M.gguf", "plain")
+	put(t, ".ollama/models/manifests/hf.co/"+repo+"/latest", ollamaManifest(t, "model", ollamaBlob(t, "ollama")))
+	checkResolve(t, map[string]string{repo + ":Q4_K_M": "plain", repo + ":UD-Q4_K_M": "dynamic"})
+	for reference, want := range map[string]string{repo + ":Q4_K_M": "delete it in LM Studio", "hf.co/" + repo + ":latest": "ollama rm"} {
+		if _, err := Remove(t.Context(), reference, quiet); !strings.Contains(fmt.Sprint(err), want) {
+			t.Errorf("%s: got %v, want %s", reference, err, want)
+		}
+	}
+}
+
 func TestRemove(t *testing.T) {
 	start(t)
 	mustPull(t, repo+":Q4_K_M")
