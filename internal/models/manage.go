@@ -58,13 +58,18 @@ func Remove(ctx context.Context, reference string, progress hub.Progress) (freed
 	if err != nil {
 		return 0, err
 	}
-	for _, version := range filter(copies, m.sameAs) {
+	versions := filter(copies, m.sameAs)
+	for _, version := range versions {
 		for _, entry := range version.entries {
 			n, err := hub.DefaultCache().Remove(ctx, entry, progress)
 			if freed += n; err != nil {
 				return freed, err
 			}
 		}
+	}
+	remains := func(version Model) bool { return version.sound() && len(atPath(version.Path)) > 0 }
+	if freed == 0 && slices.ContainsFunc(versions, remains) {
+		return 0, fmt.Errorf("%s has been copied or fetched again since tcserve downloaded it, so tcserve leaves it alone: use `hf cache rm`", reference)
 	}
 	return freed, nil
 }

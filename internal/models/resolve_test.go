@@ -296,6 +296,15 @@ func TestListedNameMeansThatModel(t *testing.T) {
 	}
 }
 
+func TestRemoveSaysWhenItRemovesNothing(t *testing.T) {
+	start(t)
+	must(t, os.Chtimes(mustPull(t, repo).Path, time.Time{}, time.Unix(1e9, 0))) // As a copy to another disk does.
+	if _, err := Remove(t.Context(), repo, quiet); !strings.Contains(fmt.Sprint(err), "use `hf cache rm`") {
+		t.Errorf("got %v", err)
+	}
+	checkLocal(t, repo+":Q4_K_M, 4, Hugging Face cache")
+}
+
 func TestRemove(t *testing.T) {
 	start(t)
 	mustPull(t, repo+":Q4_K_M")
