@@ -44,6 +44,7 @@ func (f *serveFlags) servedModels(ctx context.Context) ([]pool.Model, error) {
 		}
 		served = append(served, pool.Model{
 			Listing: listing,
+			Given:   reference,
 			Answers: file.Answers,
 			Open:    opener(model, o),
 		})

@@ -3,6 +3,7 @@ package pool
 import (
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 
 	"tcserve/chat"
@@ -21,9 +22,12 @@ func (p *Pool) route(name string) (*member, error) {
 			return m, nil
 		}
 	}
-	for _, m := range p.members {
-		if m.Answers(name) {
-			return m, nil
+	for _, fits := range []func(*member) bool{
+		func(m *member) bool { return strings.EqualFold(m.Given, name) },
+		func(m *member) bool { return m.Answers(name) },
+	} {
+		if i := slices.IndexFunc(p.members, fits); i >= 0 {
+			return p.members[i], nil
 		}
 	}
 	if len(p.members) == 1 || vendorName.MatchString(name) {

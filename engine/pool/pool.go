@@ -36,7 +36,8 @@ type Engine interface {
 // A Model is one that the pool can serve.
 type Model struct {
 	Listing chat.Model // What is known of it before it is first loaded.
-	// Answers reports whether a name other than the listed one means this model.
+	Given   string     // The name that it was chosen by, which outranks one that another model answers to.
+	// Answers reports whether any other name means this model.
 	Answers func(name string) bool
 	// Open loads the model. Before it takes memory it calls reserve with the share of the machine
 	// that it will then hold, which returns once that is free.

@@ -46,7 +46,8 @@ func withRig(t *testing.T, share float64, idle time.Duration, test func(*rig)) {
 		for _, name := range []string{"a", "b", "c"} {
 			models = append(models, Model{
 				Listing: chat.Model{Name: name},
-				Answers: func(other string) bool { return other == name+":latest" },
+				Given:   "org/" + name,
+				Answers: func(other string) bool { return other == name+".gguf" || strings.HasPrefix(other, "org/") },
 				Open: func(ctx context.Context, reserve func(float64) error) (Engine, error) {
 					if err := errors.Join(r.broken, reserve(share)); err != nil {
 						return nil, err
@@ -233,8 +234,8 @@ func TestFullQueueRefusesUntilARequestEnds(t *testing.T) {
 func TestNames(t *testing.T) {
 	withRig(t, 1, 0, func(r *rig) {
 		for want, names := range map[string][]string{
-			"a": {"", "local-model", "claude-haiku-4-5", "anthropic/claude-opus-5", "gpt-5.5", "gpt-4o-mini", "o4-mini", "gemini-3.5-flash-lite", "qwen3-coder-plus"},
-			"b": {"b", "b:latest"},
+			"a": {"", "local-model", "claude-haiku-4-5", "anthropic/claude-opus-5", "gpt-5.5", "gpt-4o-mini", "o4-mini", "gemini-3.5-flash-lite", "qwen3-coder-plus", "org/d"},
+			"b": {"b", "b:latest", "b.gguf", "org/b"},
 			"":  {"d", "gpt-oss:20b", "gemma4", "qwen3.5:9b", "qwen3-coder:30b", "olmo"},
 		} {
 			for _, name := range names {
