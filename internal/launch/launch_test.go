@@ -183,6 +183,15 @@ func TestOpenCodeKeepsInlineRules(t *testing.T) {
 	wantParts(t, plan(t, "opencode", h).env["OPENCODE_CONFIG_CONTENT"], `"bash":{"git *":"allow","*":"deny"}`, `"model":"tcserve/local-model"`)
 }
 
+func TestOpenCodesInlineKeysAreNotShown(t *testing.T) {
+	h := newHost(t, map[string]string{"OPENCODE_CONFIG_CONTENT": `{"mcp":{"tracker":{"headers":{"Authorization":"their-secret"}}}}`})
+	shown := plan(t, "opencode", h).String()
+	wantParts(t, shown, `"model":"tcserve/local-model"`, "also keeps")
+	if strings.Contains(shown, "their-secret") {
+		t.Error(shown)
+	}
+}
+
 func TestQwenKeepsTheSystemsRules(t *testing.T) {
 	h := newHost(t, nil)
 	system := h.Env["QWEN_CODE_SYSTEM_SETTINGS_PATH"]

@@ -19,6 +19,9 @@ func configureOpenCode(p *Plan, s Server, h Host) error {
 			"models": object{s.Model: object{"limit": object{"context": s.usable(), "output": s.reserve()}}},
 		}},
 	}
+	if len(theirs.Members()) > 0 {
+		p.shown = map[string]string{configVariable: ours.String()}
+	}
 	p.keyIn = keyVariable
 	p.set(map[string]string{
 		configVariable:                     ours.over(theirs).String(),

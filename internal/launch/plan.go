@@ -27,6 +27,7 @@ type Plan struct {
 	key       string
 	keyIn     string            // The variable that carries the key.
 	env       map[string]string // What is set.
+	shown     map[string]string // Our part of a variable that also has the user's settings, which may hold keys.
 	inherited map[string]string // What is left of the user's environment.
 	removed   []string
 	file      *settingsFile
@@ -103,7 +104,7 @@ func link(ours, theirs string) error {
 	return os.Symlink(theirs, ours)
 }
 
-// String shows the settings in a shell's syntax, without the key or anything from the user's files.
+// String shows the settings in a shell's syntax, without the key or the user's own settings.
 func (p *Plan) String() string {
 	var lines []string
 	if f := p.file; f != nil {
@@ -116,7 +117,13 @@ func (p *Plan) String() string {
 		lines = append(lines, "unset "+shellWords(p.removed...))
 	}
 	for _, name := range slices.Sorted(maps.Keys(p.env)) {
-		lines = append(lines, "export "+name+"="+shellWords(p.env[name]))
+		value, partial := p.shown[name]
+		if partial {
+			lines = append(lines, "# "+name+" also keeps the settings that it has now.")
+		} else {
+			value = p.env[name]
+		}
+		lines = append(lines, "export "+name+"="+shellWords(value))
 	}
 	key := noKey
 	if p.key != noKey {
