@@ -17,7 +17,7 @@ type conversation struct {
 func (c *conversation) read(system, list wire.Field) []chat.Message {
 	c.addSystem(system)
 	if len(list.Required().JSON().Items()) == 0 {
-		list.Expected("an array of at least one message")
+		list.Refuse("must be an array of at least one message")
 	}
 	for item := range list.Items() {
 		item.Ignore("output_config")
