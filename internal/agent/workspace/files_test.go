@@ -19,11 +19,11 @@ func TestRisksOfPaths(t *testing.T) {
 		"harmless.txt", "->.env", "x.pem", "->a.txt", "../back", "->work", "loop", "->loop")
 	for want, paths := range map[string][]string{
 		"[]": {"", ".", "a.txt", "in", "..name", "new/../a.txt", r.root + "/a.txt", "../work/a.txt", "../back/a.txt", "~/work/a.txt",
-			".env.example", "id_rsa.pub", "secrets.go", "keyboard.txt", "environment.md"},
+			".env.example", "id_rsa.pub", "secrets.go", "keyboard.txt", "environment.md", "config", ".git/HEAD", ".github/config"},
 		"[outside]": {"..", "../work2/b.txt", r.root + "2/b.txt", "out", "hop", "dir/c.txt", "dir/new/new", "dir/../a.txt", "dangling",
 			"missing/../dir/c.txt", "missing/../../x", "~", "~/x"},
 		"[secrets]": {".env", ".ENV", "sub/.env.local", "prod.env", "harmless.txt", "x.pem", "deploy", "id_ed25519", "tls.key.bak",
-			".git/config", ".aws", "config/secrets.yml", "secrets/db", "credentials.json", ".secrets"},
+			".git/config", ".git/modules/lib/a/config", ".git/config.worktree", "mirror.git/config", ".aws", "config/secrets.yml", "secrets/db", "credentials.json", ".secrets"},
 		"[outside secrets]": {"~/.ssh/config", "../.netrc", "../deploy"},
 	} {
 		for _, path := range paths {

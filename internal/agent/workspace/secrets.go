@@ -16,7 +16,9 @@ var (
 		".vault-token", ".s3cfg", ".dev.vars", ".mcp.json", "mcp.json", "auth.json", "token.json", "kubeconfig", "shadow", "environ"}
 	secretPrefixes = []string{".env.", ".env-", ".env_", "id_rsa", "id_dsa", "id_ecdsa", "id_ed25519", "client_secret", "service-account", "service_account"}
 	secretSuffixes = []string{".env", ".pem", ".key", ".p8", ".p12", ".pfx", ".ppk", ".jks", ".keystore", ".kdbx", ".tfvars", ".tfstate",
-		"_history", "/.git/config"}
+		"_history"}
+	// A remote's URL may hold a token, also in a submodule, a worktree or a bare repository.
+	gitSettings = regexp.MustCompile(`\.git/((modules|worktrees)/.+/)?config(\.worktree)?$`)
 	// These are secret as data, but not as source code.
 	secretStems    = []string{"secret", "secrets", "credentials"}
 	dataExtensions = []string{"", ".json", ".yaml", ".yml", ".toml", ".ini", ".txt", ".xml", ".csv", ".properties"}
@@ -35,7 +37,7 @@ func (w *Workspace) isSecret(path string) bool {
 	bare := strings.TrimPrefix(name, ".")
 	extension := filepath.Ext(bare)
 	switch {
-	case anyOf(strings.Contains, path+"/", secretDirectories), strings.Contains(inner, "/secrets/"):
+	case anyOf(strings.Contains, path+"/", secretDirectories), strings.Contains(inner, "/secrets/"), gitSettings.MatchString(path):
 		return true
 	case anyOf(strings.HasSuffix, name, publicSuffixes):
 		return false
