@@ -107,21 +107,49 @@ func (d document) checkWritable(path string) error {
 	return checkReplaceable(path, d.info)
 }
 
-func plainNewlines(text string) string { return strings.ReplaceAll(text, "\r\n", "\n") }
+// splitEnding takes every carriage return before the newline, since a file that was converted twice has two.
+func splitEnding(line string) (body, ending string) {
+	body, ended := strings.CutSuffix(line, "\n")
+	if ended {
+		body = strings.TrimRight(body, "\r")
+	}
+	return body, line[len(body):]
+}
+
+func plainNewlines(text string) string {
+	var plain strings.Builder
+	for line := range strings.Lines(text) {
+		body, ending := splitEnding(line)
+		if plain.WriteString(body); ending != "" {
+			plain.WriteByte('\n')
+		}
+	}
+	return plain.String()
+}
 
 func (d document) text() string { return plainNewlines(d.raw) }
 
-func (d document) countEndings() (all, crlf int) {
-	return strings.Count(d.raw, "\n"), strings.Count(d.raw, "\r\n")
+// countEndings returns how many lines have each ending.
+func (d document) countEndings() map[string]int {
+	counts := map[string]int{}
+	for line := range strings.Lines(d.raw) {
+		if _, ending := splitEnding(line); ending != "" {
+			counts[ending]++
+		}
+	}
+	return counts
 }
 
 // styled gives new text the ending that most of the file's lines have.
 func (d document) styled(text string) string {
-	switch lines, crlf := d.countEndings(); {
-	case lines == 0:
+	lines := strings.Count(d.raw, "\n")
+	if lines == 0 {
 		return text
-	case 2*crlf > lines:
-		return strings.ReplaceAll(plainNewlines(text), "\n", "\r\n")
+	}
+	for ending, count := range d.countEndings() {
+		if 2*count > lines {
+			return strings.ReplaceAll(plainNewlines(text), "\n", ending)
+		}
 	}
 	return plainNewlines(text)
 }
@@ -132,11 +160,12 @@ func (d document) replace(start, end int, text string) string {
 }
 
 func (d document) rawOffset(offset int) (raw int) {
-	for range offset {
-		if strings.HasPrefix(d.raw[raw:], "\r\n") {
-			raw++
+	for line := range strings.Lines(d.raw) {
+		body, _ := splitEnding(line)
+		if offset <= len(body) {
+			break
 		}
-		raw++
+		raw, offset = raw+len(line), offset-len(body)-len("\n")
 	}
-	return raw
+	return raw + offset
 }

@@ -125,6 +125,7 @@ func TestWritesKeepTheFilesForm(t *testing.T) {
 		{utf8BOM + "a\r\nb\r\n", utf8BOM + "x\r\ny\r\n", utf8BOM + "1\r\n2\r\n"},
 		{"\xfe\xff\x00a\x00\r\x00\n\x00b\x00\r\x00\n", "\xfe\xff\x00x\x00\r\x00\n\x00y\x00\r\x00\n", "\xfe\xff\x001\x00\r\x00\n\x002\x00\r\x00\n"},
 		{"a\r\nb\n", "x\ny\n", "1\n2\n"},
+		{"a\r\r\nb\r\r\n", "x\r\r\ny\r\r\n", "1\r\r\n2\r\r\n"},
 		{"\xff\xfea\x00\n\x00b\x00\n\x00", "\xff\xfex\x00\n\x00y\x00\n\x00", "\xff\xfe1\x00\n\x002\x00\n\x00"},
 	} {
 		r := newRig(t, "file", c.before, "link", "->file")
@@ -203,6 +204,7 @@ func TestDiffShowsEveryChangeOfALineEnding(t *testing.T) {
 		{"a\r\n", "b\n", "-a\n+b\n"},
 		{"", "b\r\n", "+b\r\n"},
 		{"a\r\nb\nc\n", "a\nb\nc\n", "-a\r\n+a\n"},
+		{"a\r\r\nb\r\nc\r\n", "a\nb\nc\n", "-a\r\r\n+a\r\n"},
 		{"a\n", "a", "No newline at end of file"},
 	} {
 		r := newRig(t, "a", c.before)
@@ -210,6 +212,15 @@ func TestDiffShowsEveryChangeOfALineEnding(t *testing.T) {
 		action, err := r.prepare("write_file", "path", "a", "content", c.content)
 		must(t, err)
 		r.has(action.Approval.Diff, c.want)
+	}
+}
+
+func TestDiffShowsACarriageReturnThatAnEditAdds(t *testing.T) {
+	for _, before := range []string{"a\n", "a\r\n"} {
+		r := newRig(t, "a", before)
+		action, err := r.prepare("edit_file", "path", "a", "old_text", "a", "new_text", "b\r")
+		must(t, err)
+		r.has(action.Approval.Diff, "-a\n+b\r\n")
 	}
 }
 

@@ -73,11 +73,13 @@ func (w *Workspace) action(c change) (tool.Action, error) {
 	return tool.Action{Approval: approval, Run: func(context.Context, int) (tool.Output, error) { return w.apply(c) }}, nil
 }
 
-// diff hides carriage returns only where every line has one, and so will have.
+// diff hides carriage returns only where every line has the same ending, and so will have.
 func (c change) diff() string {
 	before, after := c.before.raw, c.after
-	if lines, crlf := c.before.countEndings(); lines > 0 && crlf == lines {
-		before, after = plainNewlines(before), plainNewlines(after)
+	for ending, count := range c.before.countEndings() {
+		if count == strings.Count(c.before.raw, "\n") {
+			before, after = strings.ReplaceAll(before, ending, "\n"), strings.ReplaceAll(after, ending, "\n")
+		}
 	}
 	return strings.TrimPrefix(udiff.Unified("a", "b", before, after), "--- a\n+++ b\n")
 }
