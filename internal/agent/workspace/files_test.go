@@ -258,6 +258,12 @@ func TestIgnoreRulesHoldOnlyUnderTheirDirectory(t *testing.T) {
 	r.is(r.do("search_files", "pattern", "*.?"), "a/out/3.z\nb/4.x\nb/5.y\nc/8.z\n")
 }
 
+func TestANestedRepositoryHasItsOwnIgnoreRules(t *testing.T) {
+	r := newRig(t, ".gitignore", "*.x", "1.x", "", "clone/.git/info/exclude", "*.y", "clone/2.x", "", "clone/3.y", "",
+		"module/.git", "gitdir: ../.git/modules/module", "module/.gitignore", "*.y", "module/4.x", "", "module/5.y", "", "z/6.x", "")
+	r.is(r.do("search_files", "pattern", "*.?"), "clone/2.x\nmodule/4.x\n")
+}
+
 func TestSearchIgnoresALinkedIgnoreFile(t *testing.T) {
 	r := newRig(t, "a", "word", "../rules", "a", ".gitignore", "->../rules")
 	r.is(r.do("search_files", "pattern", "word"), "a:1:word\n")

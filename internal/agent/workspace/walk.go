@@ -20,7 +20,13 @@ func (w *Workspace) walk(dir string) iter.Seq[string] {
 // visit has the rules by value, so a directory's own do not slow the search of its neighbours.
 func (r ignoreRules) visit(dir string, yield func(string) bool) bool {
 	entries, _ := os.ReadDir(dir)
-	if slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return e.Name() == ".gitignore" }) {
+	has := func(name string) bool {
+		return slices.ContainsFunc(entries, func(e fs.DirEntry) bool { return e.Name() == name })
+	}
+	if dir != r.top && has(".git") { // A submodule or a clone inherits nothing.
+		r = newRules(dir)
+	}
+	if has(".gitignore") {
 		r = r.with(dir)
 	}
 	for _, entry := range entries {
@@ -40,6 +46,16 @@ type ignoreRules struct {
 	matcher gitignore.Matcher
 }
 
+// newRules returns the rules at the top of a repository.
+func newRules(top string) ignoreRules {
+	rules := ignoreRules{top: top}
+	// The library would follow a link, to a device even. Git does not.
+	if info, err := os.Lstat(filepath.Join(top, ".gitignore")); err != nil || info.Mode().IsRegular() {
+		rules.matcher = *gitignore.New(top, gitignore.MaxIgnoreFileSize(maxFileBytes))
+	}
+	return rules
+}
+
 // rulesAt returns the rules that a directory inherits. One that is itself ignored was asked for by
 // name, so it inherits none.
 func (w *Workspace) rulesAt(dir string) ignoreRules {
@@ -55,11 +71,7 @@ func (w *Workspace) rulesAt(dir string) ignoreRules {
 			top = w.root
 		}
 	}
-	rules := ignoreRules{top: top}
-	// The library would follow a link, to a device even. Git does not.
-	if info, err := os.Lstat(filepath.Join(top, ".gitignore")); err != nil || info.Mode().IsRegular() {
-		rules.matcher = *gitignore.New(top, gitignore.MaxIgnoreFileSize(maxFileBytes))
-	}
+	rules := newRules(top)
 	for _, parent := range slices.Backward(parents) {
 		rules = rules.with(parent)
 	}
