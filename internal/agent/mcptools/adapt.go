@@ -2,6 +2,7 @@ package mcptools
 
 import (
 	"context"
+	jsonv1 "encoding/json"
 	"errors"
 	"fmt"
 	"regexp"
@@ -51,9 +52,12 @@ func (c *connection) adapt(listed *mcp.Tool, name string, timeout time.Duration)
 	}
 }
 
+// bareNumbers is for the type in which the SDK keeps a number's digits, which would be written as a string.
+var bareNumbers = json.MarshalFunc(func(n jsonv1.Number) ([]byte, error) { return []byte(n), nil })
+
 // encode sorts the keys that the SDK has put in maps, so that every session has the same prompt.
 func encode(value any) string {
-	text, _ := json.Marshal(value, json.Deterministic(true), chat.Lenient) // It came from JSON.
+	text, _ := json.Marshal(value, json.Deterministic(true), json.WithMarshalers(bareNumbers), chat.Lenient) // It came from JSON.
 	return string(text)
 }
 

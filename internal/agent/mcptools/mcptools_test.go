@@ -152,3 +152,11 @@ func TestSlipsInAnEntry(t *testing.T) {
 		t.Error(failures)
 	}
 }
+
+func TestAStructuredResultKeepsItsNumbers(t *testing.T) {
+	const want = `{"id":1234567890123456789,"sizes":[1.5],"zip":"123"}`
+	var result mcp.CallToolResult
+	if err := result.UnmarshalJSON([]byte(`{"content": [], "structuredContent": ` + want + `}`)); err != nil || textOf(&result) != want {
+		t.Errorf("got %s, %v", textOf(&result), err)
+	}
+}
