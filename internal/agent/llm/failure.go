@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/openai/openai-go/v3/option"
+	"github.com/openai/openai-go/v3/packages/ssestream"
 
 	"tcserve/chat"
 )
@@ -57,6 +58,10 @@ func (c *Client) explain(ctx context.Context, err error) error {
 	}
 	if failure, ok := errors.AsType[*url.Error](err); ok {
 		return fmt.Errorf("%w at %s: %w", ErrUnreachable, c.url, failure.Err)
+	}
+	// LM Studio refuses a long prompt only once the stream has begun.
+	if failure, ok := errors.AsType[*ssestream.StreamError](err); ok && overflow.Match(failure.Event.Data) {
+		return fmt.Errorf("%w: %w", ErrTooLong, refusal{body: string(failure.Event.Data)})
 	}
 	r, refused := errors.AsType[refusal](err)
 	switch {

@@ -18,6 +18,7 @@ func TestAServersFailureKeepsItsCause(t *testing.T) {
 		{422, `{"detail": "no tools"}`, "Entity: no tools"},
 		{500, "it broke\n", "Error: it broke"},
 		{400, `{"error": {"code": "context_length_exceeded", "message": "long"}}`, "window: long"},
+		{200, "event: error\ndata: " + `{"error": {"message": "Context size has been exceeded."}}` + "\n\n", "window: Context size has been exceeded."},
 		{200, `{"choices": []}`, "did not stream a reply"},
 		{200, "data: " + `{"choices": [{"delta": {}, "finish_reason": "abort"}]}` + "\n\n", `with "abort"`},
 	} {
