@@ -65,6 +65,16 @@ func TestRun(t *testing.T) {
 	}
 }
 
+func TestDeleteIsWrittenAsJSON(t *testing.T) {
+	const source = `s = "\u007f\\x7f"
+print(json.decode(f(s))["a"] == s, json.decode(json.encode({s: 1})) == {s: 1})`
+	var out strings.Builder
+	err := Run(t.Context(), source, []Function{{Name: "f", Parameters: []string{"a"}}}, &out, func(call chat.Call) (string, error) { return call.Arguments, nil })
+	if err != nil || out.String() != "True True\n" {
+		t.Errorf("printed %q, with %v", out.String(), err)
+	}
+}
+
 func TestGrammar(t *testing.T) {
 	reply, err := grammar.Parse(Grammar())
 	if err != nil {

@@ -13,7 +13,6 @@ import (
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
-	starlarkjson "go.starlark.net/lib/json"
 	"go.starlark.net/starlark"
 	"go.starlark.net/syntax"
 
@@ -101,7 +100,7 @@ func execute(j job, parent *jsontext.Decoder) error {
 	if err != nil {
 		return err
 	}
-	names["json"] = starlarkjson.Module
+	names["json"] = jsonModule
 	for _, f := range j.Functions {
 		names[f.Name] = f.builtin(parent)
 	}
@@ -157,7 +156,7 @@ func (f Function) arguments(thread *starlark.Thread, positional starlark.Tuple, 
 	object := chat.NewObject()
 	for _, pair := range append(pairs, named...) {
 		name, _ := starlark.AsString(pair[0])
-		encoded, err := starlark.Call(thread, starlarkjson.Module.Members["encode"], pair[1:], nil)
+		encoded, err := starlark.Call(thread, jsonModule.Members["encode"], pair[1:], nil)
 		if err != nil {
 			return "", err
 		}
