@@ -29,7 +29,7 @@ func expandFStrings(source string) (expanded string, err error) {
 			if formatted.MatchString(braces) {
 				err = fmt.Errorf("an f-string takes only plain values, such as {round(x, 2)}, and no format as in %s", braces)
 			}
-			values = append(values, braces[1:len(braces)-1])
+			values = append(values, "("+braces[1:len(braces)-1]+")") // A tuple is one value.
 			return "{}"
 		})
 		return format + ".format(" + strings.Join(values, ", ") + ")"

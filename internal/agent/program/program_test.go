@@ -33,6 +33,7 @@ var programs = map[string]string{
 	"x = 1\nx.append(2)":                                                                                                                                                            "line 2: int has no .append",
 	`print(f"{'ab'[1:]} {1 != 2}")`:                                                                                                                                                 "b True",
 	`print(f"{2 / 3:.2f}")`:                                                                                                                                                         "no format as in {2 / 3:.2f}",
+	`print(f"{1, 2} {3}")`:                                                                                                                                                          "(1, 2) 3",
 	"nope()":                                                                                                                                                                        "undefined: nope",
 	"my_echo(1, 2, 3)":                                                                                                                                                              "too many arguments for my_echo(a, b=None) -> str",
 	"my_echo(1, a=2)":                                                                                                                                                               "got a twice",
