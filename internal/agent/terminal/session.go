@@ -51,6 +51,7 @@ func (t *Terminal) Converse(ctx context.Context, a *agent.Agent, connection *con
 	for {
 		input, err := readInput(ctx, read)
 		switch {
+		case errors.Is(err, io.EOF) && input != "" && !isTerminal(os.Stdin): // Its last line ended in a backslash.
 		case errors.Is(err, io.EOF):
 			t.print("")
 			return failure
@@ -61,7 +62,7 @@ func (t *Terminal) Converse(ctx context.Context, a *agent.Agent, connection *con
 		}
 		leave, err := s.handle(ctx, pasted.expand(input))
 		if leave {
-			return nil
+			return failure
 		}
 		if input != "" && !isTerminal(os.Stdin) {
 			failure = err

@@ -136,6 +136,25 @@ func TestARefusalFailsAPipesPrompt(t *testing.T) {
 	}
 }
 
+func TestAPipeEndsWithItsLastPromptsFailure(t *testing.T) {
+	defer func(stdin *os.File) { os.Stdin = stdin }(os.Stdin)
+	for _, input := range []string{"Do it.\n", "List C:\\\n", "One\\\ntwo\\", "Do it.\nquit\n"} {
+		reader, writer, err := os.Pipe()
+		if err != nil {
+			t.Fatal(err)
+		}
+		fmt.Fprint(writer, input)
+		writer.Close()
+		os.Stdin = reader
+		server := agenttest.NewServer(t, agenttest.Say(""))
+		term, _ := newTerminal(false)
+		err = term.Converse(t.Context(), agent.New(agent.Options{Client: llm.New(server.URL, "")}), nil)
+		if reader.Close(); !errors.Is(err, agent.ErrUnfinished) || len(server.Requests()) != 1 {
+			t.Errorf("%q: got %v after %d requests", input, err, len(server.Requests()))
+		}
+	}
+}
+
 func TestCommands(t *testing.T) {
 	for input, want := range map[string]string{
 		"quit": "quit ", "/EXIT": "exit ", "/clear": "clear ", "model a": "model a", "/model a b": "model a b", "/nope": "help ",
