@@ -238,11 +238,11 @@ func (t *turn) showText(text string) { t.options.Observe(Text(text)) }
 // answer ends a turn with a reply that asks for nothing.
 func (t *turn) answer(reply llm.Reply) error {
 	t.history = append(t.history, reply.Message)
-	t.Answer = reply.Text
+	t.Answer = guard.Answer(reply.Text)
 	switch {
 	case reply.Cut:
 		return fmt.Errorf("%w: the reply was cut off", ErrUnfinished)
-	case strings.TrimSpace(reply.Text) == "":
+	case strings.TrimSpace(t.Answer) == "":
 		return fmt.Errorf("%w: the reply was empty", ErrUnfinished)
 	}
 	return nil

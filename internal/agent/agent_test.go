@@ -93,6 +93,33 @@ func TestTurns(t *testing.T) {
 	}
 }
 
+func TestAThoughtInTheTextIsNoPartOfTheAnswer(t *testing.T) {
+	for text, want := range map[string]string{
+		"<think>Hm.</think>42":        "42",
+		"Hm.\n</think>\n\n42":         "42",
+		"<think>\nHm.\n</think>\n":    "",
+		"\n<think>Hm, and":            "",
+		"The tag </think> ends it.":   "The tag </think> ends it.",
+		"As in:\n<think>\n</think>\n": "As in:\n<think>\n</think>\n",
+		"```xml\n</think>\n```":       "```xml\n</think>\n```",
+	} {
+		var failure error
+		if want == "" {
+			failure = ErrUnfinished
+		}
+		if got := newRig(t, Loop, say(text)).ask(failure, 1).Answer; got != want {
+			t.Errorf("%q: got %q", text, got)
+		}
+	}
+}
+
+func TestAThoughtInTheTextIsNoPartOfASummary(t *testing.T) {
+	r := newRig(t, Loop, agenttest.Reply{Text: "First.", PromptTokens: 4000}, say("<think>Hm.</think>Little."), say("Second."))
+	r.ask(nil, 1)
+	r.ask(nil, 2)
+	r.checkHistory("so far:\nLittle.")
+}
+
 func TestRefusedCallIsAskedOnce(t *testing.T) {
 	r := newRig(t, Loop, call("risky", textA))
 	if outcome := r.ask(ErrUnfinished, 3); r.asked != 1 || outcome.Refused != 1 {

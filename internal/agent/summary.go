@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"tcserve/chat"
+	"tcserve/internal/agent/guard"
 	"tcserve/internal/agent/llm"
 	"tcserve/internal/agent/tool"
 )
@@ -66,6 +67,7 @@ func (t *turn) summary(ctx context.Context, messages []chat.Message) (string, er
 	whole := transcript(messages[1:])
 	for room := len(whole); ; room /= 2 {
 		reply, err := t.complete(ctx, r, func(llm.Delta) {})
+		reply.Text = guard.Answer(reply.Text)
 		switch {
 		case errors.Is(err, llm.ErrTooLong) && room >= minRoom:
 			r.Tools, r.Messages = nil, []chat.Message{{Role: chat.User, Text: tool.Clip(whole, room/2) + "\n" + summaryRequest}}

@@ -81,6 +81,18 @@ func AfterThought(text string) string {
 	return text[len(thought):]
 }
 
+// Answer returns prose without the thought that a server left before it, finished or not. Prose may
+// mention the tags, so a closer whose opener was in the prompt counts only at the start of a line, outside code.
+func Answer(text string) string {
+	thought, answer, _ := strings.Cut(text, thoughtCloser)
+	isClosed := len(thought) < len(text) && (thought == "" || strings.HasSuffix(thought, "\n"))
+	isQuoted := strings.Contains(thought, thoughtOpener) || strings.Count(thought, "```")%2 == 1
+	if strings.HasPrefix(strings.TrimSpace(text), thoughtOpener) || isClosed && !isQuoted {
+		return strings.TrimLeft(answer, "\r\n")
+	}
+	return text
+}
+
 // readCalls returns the calls at the start of text, and how long they are.
 func readCalls(text string) (calls []chat.Call, length int) {
 	if function := functionTag.FindStringSubmatch(text); function != nil {

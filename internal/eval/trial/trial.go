@@ -12,6 +12,7 @@ import (
 
 	"tcserve/chat"
 	"tcserve/internal/agent"
+	"tcserve/internal/agent/guard"
 	"tcserve/internal/agent/llm"
 	"tcserve/internal/agent/tool"
 	"tcserve/internal/eval/suite"
@@ -84,7 +85,7 @@ func (t *trial) Complete(ctx context.Context, r llm.Request, _ func(llm.Delta)) 
 	}
 	t.Steps, t.tried = append(t.Steps, step), 0
 	if t.variant.Mode != Guarded && t.variant.Agent == Loop && len(step.Calls) == 0 { // The guard would search the text.
-		t.Answered = !step.Cut && strings.TrimSpace(step.Text) != ""
+		t.Answered = !step.Cut && strings.TrimSpace(guard.Answer(step.Text)) != ""
 		return llm.Reply{}, errOver
 	}
 	return reply.Reply, nil

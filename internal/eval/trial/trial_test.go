@@ -67,8 +67,10 @@ func TestALongResultReachesTheModelWhole(t *testing.T) {
 
 func TestAnEmptyReplyIsNoAnswerInAnyMode(t *testing.T) {
 	for _, v := range []Variant{{Mode: Default, Agent: Loop}, {Mode: Guarded, Agent: Loop}} {
-		if Run(t.Context(), question, v, newSender(agenttest.NewServer(t, agenttest.Say(" ")), v)).Answered {
-			t.Errorf("%+v took it for one", v)
+		for _, text := range []string{" ", "<think>37</think>", "<think>37"} {
+			if Run(t.Context(), question, v, newSender(agenttest.NewServer(t, agenttest.Say(text)), v)).Answered {
+				t.Errorf("%+v took %q for one", v, text)
+			}
 		}
 	}
 }
