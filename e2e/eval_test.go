@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"tcserve/chat"
 	"tcserve/internal/testmodel"
@@ -85,6 +86,32 @@ func TestEvalStartsAServerUnlessItHasTheResults(t *testing.T) {
 	}
 	if second, log, err := evaluate(t, flags...); err != nil || second != first || !strings.Contains(log, "0 trials to run, and 2 done before") {
 		t.Error(err, second, log)
+	}
+}
+
+func TestEvalRunsAgainWhenItsServerWouldDiffer(t *testing.T) {
+	weights, err := os.ReadFile(testmodel.Path(t, hybridModel))
+	must(t, err)
+	const text = "{% for m in messages %}{{ m.content }}{% endfor %}"
+	model, template := writeFile(t, "model.gguf", string(weights)), writeFile(t, "chat.jinja", text)
+	flags := []string{"--model", model, "--suite", writeFile(t, "cases.jsonl", `{"prompt": "Hi", "calls": []}`), "--max-tokens", "1",
+		"--results", filepath.Join(t.TempDir(), "results.jsonl"), "--", "--threads", "1", "--cache-disk", "0", "--chat-template-file=" + template}
+	for _, c := range []struct {
+		name   string
+		change func()
+		todo   int
+	}{
+		{"at first", func() {}, 1},
+		{"a variable of eval's", func() { t.Setenv("TCSERVE_JOBS", "2") }, 0},
+		{"a variable of the server's", func() { t.Setenv("TCSERVE_REASONING_BUDGET", "0") }, 1},
+		{"a new model", func() { must(t, os.Chtimes(model, time.Time{}, time.Unix(1e9, 0))) }, 1},
+		{"a new template", func() { must(t, os.WriteFile(template, []byte(text+":"), 0o600)) }, 1},
+		{"no model", func() { must(t, os.Remove(model)) }, 0},
+	} {
+		c.change()
+		if _, log, err := evaluate(t, flags...); err != nil || !strings.Contains(log, fmt.Sprintf(": %d trials to run", c.todo)) {
+			t.Errorf("%s: got %v and %s", c.name, err, log)
+		}
 	}
 }
 

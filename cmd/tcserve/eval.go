@@ -9,11 +9,13 @@ import (
 	"os"
 	"os/signal"
 	"path/filepath"
+	"slices"
 	"strings"
 	"syscall"
 	"time"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"tcserve/internal/agent/connect"
 	"tcserve/internal/agent/terminal/printable"
@@ -33,6 +35,7 @@ type evalFlags struct {
 	jobs               int
 	results, html      string
 	json               bool
+	variables          []string
 }
 
 func newEvalCommand() *cobra.Command {
@@ -51,6 +54,7 @@ func newEvalCommand() *cobra.Command {
 		RunE: func(command *cobra.Command, serverFlags []string) error {
 			ctx, stop := signal.NotifyContext(command.Context(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 			defer stop()
+			f.variables = serverVariables(command.Root())
 			switch err := f.run(ctx, serverFlags, command.OutOrStdout()); {
 			case err != nil && ctx.Err() != nil:
 				fmt.Fprintln(os.Stderr, "tcserve: interrupted; the same command will go on from here")
@@ -93,6 +97,17 @@ func (f *evalFlags) register(command *cobra.Command) {
 	_ = command.RegisterFlagCompletionFunc("model", completeModels) // The flag exists.
 }
 
+// serverVariables leaves out those that a started server is given other values for.
+func serverVariables(serve *cobra.Command) (variables []string) {
+	serve.Flags().VisitAll(func(flag *pflag.Flag) {
+		name := variableOf(flag.Name)
+		if value := os.Getenv(name); value != "" && !slices.Contains([]string{"model", "alias", "host", "port", "api-key"}, flag.Name) {
+			variables = append(variables, name+"="+value)
+		}
+	})
+	return variables
+}
+
 func (f *evalFlags) experiment(serverFlags []string) (*eval.Experiment, error) {
 	switch {
 	case f.limit < 0 || !(f.settings.Temperature >= 0 && f.settings.Temperature <= 2):
@@ -111,7 +126,7 @@ func (f *evalFlags) experiment(serverFlags []string) (*eval.Experiment, error) {
 	for i := range targets {
 		targets[i].ServerFlags, targets[i].Resolve = serverFlags, resolveModel
 	}
-	return &eval.Experiment{Cases: cases, Variants: variants, Targets: targets, Settings: f.settings, Jobs: f.jobs},
+	return &eval.Experiment{Cases: cases, Variants: variants, Targets: targets, Variables: f.variables, Settings: f.settings, Jobs: f.jobs},
 		errors.Join(badCases, badVariants, badTargets)
 }
 

@@ -6,10 +6,13 @@
 package eval
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"slices"
+	"strings"
 	"sync"
 
 	"golang.org/x/sync/errgroup"
@@ -18,6 +21,8 @@ import (
 	"tcserve/internal/agent/llm"
 	"tcserve/internal/eval/suite"
 	"tcserve/internal/eval/trial"
+	"tcserve/internal/hub"
+	"tcserve/internal/models"
 )
 
 // An Experiment is every case, in every variant, on every target.
@@ -25,8 +30,10 @@ type Experiment struct {
 	Cases    []suite.Case
 	Variants []trial.Variant
 	// Targets are used one after another, so only one model need be in memory.
-	Targets  []connect.Options
-	Settings trial.Settings
+	Targets []connect.Options
+	// Variables are the NAME=value pairs that set up a server that has to be started.
+	Variables []string
+	Settings  trial.Settings
 	// Jobs is how many requests may be under way at once.
 	Jobs int
 }
@@ -60,14 +67,48 @@ func (e *Experiment) id() string {
 }
 
 func (e *Experiment) setup(target connect.Options) string {
-	return digest(target.URL, target.Model, target.ServerFlags, e.Settings.Temperature, e.Settings.MaxTokens)
+	return digest(target.URL, target.Model, e.serverSettings(target), e.Settings.Temperature, e.Settings.MaxTokens)
+}
+
+func mayStart(target connect.Options) bool { return target.URL == "" && target.Model != "" }
+
+func (e *Experiment) serverSettings(target connect.Options) []string {
+	if !mayStart(target) {
+		return nil
+	}
+	return slices.Concat(target.ServerFlags, e.Variables)
+}
+
+// files returns a digest that changes with the model's file, and with any that a setting names, such as
+// a template. It goes by size and time, since a model is slow to read, and is empty if the model is not on disk.
+func (e *Experiment) files(ctx context.Context, target connect.Options) string {
+	if !mayStart(target) {
+		return ""
+	}
+	offline, cancel := context.WithCancel(ctx)
+	cancel() // So that nothing is downloaded.
+	model, err := models.Resolve(offline, target.Model, func(hub.Activity, hub.File, int64) {})
+	if err != nil {
+		return ""
+	}
+	paths, stamps := []string{model.Path}, []int64{model.Bytes}
+	for _, setting := range e.serverSettings(target) {
+		_, value, _ := strings.Cut(setting, "=")
+		paths = append(paths, setting, value)
+	}
+	for _, path := range paths {
+		if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() {
+			stamps = append(stamps, info.Size(), info.ModTime().UnixNano())
+		}
+	}
+	return digest(stamps)
 }
 
 // Run carries out the trials that the journal lacks.
 func (e *Experiment) Run(ctx context.Context, journal *Journal, progress Progress) (runs []Run, err error) {
 	for _, target := range e.Targets {
 		s := &session{Experiment: e, journal: journal, progress: progress, setup: e.setup(target)}
-		if target.Model == "" || !s.recall() { // Without a name, only the server knows which model is meant.
+		if target.Model == "" || !s.recall(e.files(ctx, target)) { // Without a name, only the server knows which model is meant.
 			if err := s.run(ctx, target); err != nil {
 				return nil, err
 			}
@@ -107,11 +148,12 @@ func (s *session) key(c suite.Case, v trial.Variant) key {
 }
 
 // recall reports whether the journal has all of the target's trials, so that no server is needed.
-func (s *session) recall() bool {
+func (s *session) recall(files string) bool {
 	var known bool
 	if s.server, known = s.journal.servers[s.setup]; !known {
 		return false
 	}
+	s.server.Files = cmp.Or(files, s.server.Files) // Judging again needs no model.
 	_, recalled, todo := s.plan()
 	if todo == 0 {
 		s.progress.Begin(s.server.Model, recalled, todo)
@@ -157,7 +199,7 @@ func (s *session) run(ctx context.Context, target connect.Options) error {
 		return err
 	}
 	defer connection.Close()
-	s.server = trial.Server{Model: connection.Model.Name, TCServe: connection.Model.Owner == "tcserve"}
+	s.server = trial.Server{Model: connection.Model.Name, TCServe: connection.Model.Owner == "tcserve", Files: s.files(ctx, target)}
 	jobs, recalled, todo := s.plan()
 	s.progress.Begin(s.server.Model, recalled, todo)
 	group, ctx := errgroup.WithContext(ctx)

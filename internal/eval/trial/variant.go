@@ -39,6 +39,8 @@ type Server struct {
 	Model string `json:"model"`
 	// TCServe says that it knows the fields that turn the grammar off and choose the call format.
 	TCServe bool `json:"tcserve"`
+	// Files is a digest of those that it was started with.
+	Files string `json:"files,omitzero"`
 }
 
 // Refusal says why a server cannot run the variant, if it cannot.
