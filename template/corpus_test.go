@@ -85,6 +85,19 @@ func TestTextBesideCallsIsKept(t *testing.T) {
 	})
 }
 
+func TestTextBesideCallsLeavesTheReplyOpen(t *testing.T) {
+	eachTemplate(t, func(t *testing.T, template *Template) {
+		talking := calls("1")
+		talking.Reasoning = "Hm."
+		silent := mustRender(t, template, user("Q"), talking, result("1"))
+		talking.Text = "Let me look."
+		prompt := mustRender(t, template, user("Q"), talking, result("1"))
+		if after(prompt, "result 1") != after(silent, "result 1") || shows(prompt, "Hm.") != shows(silent, "Hm.") {
+			t.Errorf("got\n%s\nand without the text\n%s", prompt, silent)
+		}
+	})
+}
+
 func TestAnyToolRenders(t *testing.T) {
 	tools := []chat.Tool{
 		{Name: "bare"},

@@ -43,12 +43,16 @@ func (f *fitter) addPrintedCalls(e entry, calls []Call) {
 		if f.omitsCallText || f.thoughtOrText && last.reasoning != "" {
 			last.parts = nil
 		}
-	case f.omitsCallText && f.alternates:
+	case f.omitsCallText && f.alternates, f.textAfterResults && !f.textTakesThought:
 		last.parts = nil
-		calls[0].Result = paragraphs("The assistant wrote: "+text, calls[0].Result)
+		calls[0].Answered, calls[0].Result = true, paragraphs("The assistant wrote: "+text, calls[0].Result)
 	case f.omitsCallText:
 		last.parts = nil
-		f.entries = slices.Insert(f.entries, len(f.entries)-1, newEntry(chat.Assistant, text))
+		before := newEntry(chat.Assistant, text)
+		if f.textTakesThought {
+			before.reasoning, last.reasoning = last.reasoning, ""
+		}
+		f.entries = slices.Insert(f.entries, len(f.entries)-1, before)
 	case f.thoughtOrText && last.reasoning != "":
 		last.parts, last.reasoning = nil, paragraphs(last.reasoning, text)
 	}

@@ -61,6 +61,7 @@ func (t *Template) needsFitting(r *chat.Request) bool {
 	return len(r.Tools) > 0 && t.omitsTools ||
 		t.omitsCalls && has(func(m chat.Message) bool { return m.Calls != nil }) ||
 		t.oneCall && has(func(m chat.Message) bool { return len(m.Calls) > 1 }) ||
+		t.textAfterResults && has(func(m chat.Message) bool { return m.Calls != nil && m.Text != "" }) ||
 		t.omitsLateSystem && has(func(m chat.Message) bool { return m.Role == chat.System }) ||
 		t.reasoningKey != "" && t.reasoningKey != reasoningKeys[0] && has(func(m chat.Message) bool { return m.Reasoning != "" }) ||
 		t.thinking.toggle.variable != toggles[0].variable && !r.TemplateVariables.Get(toggles[0].variable).IsZero()

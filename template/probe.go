@@ -58,6 +58,7 @@ func (t *Template) probe() error {
 	t.probeCalls()
 	t.probeResults()
 	t.probeThoughts()
+	t.probeTextAfterResults()
 	t.probeOrder()
 	return nil
 }

@@ -84,6 +84,18 @@ func (t *Template) probeResults() {
 		!shows(open, t.callWord()) || !strings.HasSuffix(open, t.generationPrompt())
 }
 
+// probeTextAfterResults finds a template that takes the text beside calls for the answer to their
+// results. It closes the turn after that text, and opens no other.
+func (t *Template) probeTextAfterResults() {
+	talking := calling(1)
+	talking.Text = wordAside
+	if t.textAfterResults = shows(t.try(probeTools, question, talking), wordResult, wordAside); t.textAfterResults {
+		apart := Message{Role: chat.Assistant, Text: wordAside, Reasoning: wordThought}
+		t.textTakesThought = shows(t.try(probeTools, question, apart, calling(1)), wordThought, wordAside, wordArgument)
+		t.omitsCallText = true
+	}
+}
+
 // generationPrompt returns what the template adds after a question to open the reply.
 func (t *Template) generationPrompt() string {
 	closed, _ := t.render(context.Background(), Conversation{Messages: []Message{question}}, probeOptions, false)

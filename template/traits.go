@@ -26,7 +26,10 @@ type traits struct {
 	shortIDs        bool
 	namedIDs        bool
 	oneCall         bool
-	omitsCallText   bool
+	omitsCallText   bool // Or prints it after the results.
+
+	textAfterResults bool
+	textTakesThought bool // A message of text before the calls can hold their thought.
 
 	omitsResults        bool
 	omitsStrayResults   bool
@@ -68,7 +71,8 @@ func (t *Template) Quirks() []string {
 		{t.shortIDs, "takes ids of nine characters: others are hashed"},
 		{t.namedIDs, "names a call only in its id: ids become functions.NAME:N"},
 		{t.oneCall, "prints one call a message: parallel calls become pairs of call and result"},
-		{t.omitsCallText, "prints no text beside calls: the text is moved next to them"},
+		{t.omitsCallText && !t.textAfterResults, "prints no text beside calls: the text is moved next to them"},
+		{t.textAfterResults, "prints the text beside calls after their results: the text is moved before those"},
 		{t.omitsResults, "has no role for results: they become user-side text"},
 		{t.omitsStrayResults, "has no place for a result without a call: it becomes user-side text"},
 		{t.needsResults, "needs a result for every call: an empty one is supplied"},
