@@ -12,8 +12,15 @@ const thoughtPart = "content[].thinking"
 // encodeMessages writes entries in the shape of Chat Completions.
 func (t traits) encodeMessages(entries []entry) chat.JSON {
 	messages := make([]chat.JSON, len(entries))
+	newest := -1
 	for i := range entries {
 		messages[i] = t.encodeMessage(&entries[i])
+		if entries[i].role == chat.User {
+			newest = i
+		}
+	}
+	if t.userRepeatsTools && newest >= 0 { // No earlier message can equal it now.
+		messages[newest] = messages[newest].With("newest", chat.NewBool(true))
 	}
 	return chat.NewArray(messages...)
 }

@@ -46,6 +46,7 @@ func (t traits) fit(c Conversation, scribe Scribe) ([]entry, []chat.Tool) {
 	system, tools := f.instructions(c)
 	if len(tools) > 0 {
 		f.needsUser, f.omitsSystem = f.needsUser || f.toolsNeedUser, f.omitsSystem || f.toolsHideSystem
+		f.omitsLateSystem = f.omitsLateSystem || f.systemRepeatsTools
 		if f.toolsNeedSystem {
 			system.parts = append(system.parts, "")
 		}

@@ -95,6 +95,10 @@ func (t *Template) probeTools() {
 	t.omitsTools = t.omitsTools || !listsTools(system, question)
 	t.toolsHideSystem = !shows(t.try(probeTools, system, question), wordSystem)
 	t.toolsFollowUser = shows(t.try(probeTools, question, reply, followUp), wordAnswer, wordTool)
+	listings := func(messages ...Message) int { return strings.Count(t.try(probeTools, messages...), wordPurpose) }
+	once := listings(system, question, reply, followUp)
+	t.systemRepeatsTools = listings(system, question, reply, aside, followUp) > once
+	t.userRepeatsTools = listings(system, question, reply, question) > once
 	t.needsDescription = t.try([]chat.Tool{{Name: wordTool, Parameters: probeTools[0].Parameters}}, question) == ""
 }
 

@@ -189,6 +189,16 @@ func TestToolsAndInstructionsBothReachThePrompt(t *testing.T) {
 	}
 }
 
+func TestToolsAreListedOnce(t *testing.T) {
+	for _, where := range []string{`m.role == "system"`, `m == messages | selectattr("role", "eq", "user") | list | last`} {
+		template := load(t, `{% for m in messages %}{% if tools and `+where+` %}{{ tools | tojson }}{% endif %}[{{ m.role }}:{{ m.content }}]{% endfor %}`)
+		got := mustRender(t, template, instruction("S"), user("Go on."), assistant("A"), instruction("Reminder."), assistant("B"), user("Go on."))
+		if strings.Count(got, weather.Description) != 1 || !shows(got, "Go on.", "Reminder.", "Go on.") {
+			t.Errorf("%s gave %q", where, got)
+		}
+	}
+}
+
 func TestContentAsParts(t *testing.T) {
 	template := load(t, `{% for m in messages %}[{% for part in m.content %}{{ part.text }}{% endfor %}]{% endfor %}`)
 	if got := mustRender(t, template, user("A"), assistant("B"), user("C")); !strings.HasSuffix(got, "[A][B][C]") {

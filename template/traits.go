@@ -20,6 +20,9 @@ type traits struct {
 	needsToolList    bool
 	needsDescription bool
 
+	systemRepeatsTools bool
+	userRepeatsTools   bool // It knows the newest user message by comparing each with that one.
+
 	omitsCalls      bool // Or prints later ones unlike the first.
 	stringArguments bool
 	nullContent     bool
@@ -63,6 +66,8 @@ func (t *Template) Quirks() []string {
 		{t.toolsNeedSystem, "lists tools only in a system message: an empty one is supplied"},
 		{t.toolsHideSystem, "drops the system text when it lists tools: instructions then open the first user message"},
 		{t.toolsFollowUser, "lists tools before the newest user message, so each question changes earlier text"},
+		{t.systemRepeatsTools, "lists tools in every system message: a late one becomes user-side text"},
+		{t.userRepeatsTools, "lists tools before every user message that equals the newest: that one is marked"},
 		{t.needsToolList, "needs a list of tools: it gets an empty one"},
 		{t.needsDescription, "needs each tool's description: it gets an empty one"},
 		{t.omitsCalls, "does not print every past call: they are written into the assistant's text"},
