@@ -82,6 +82,9 @@ func (t *Template) probeResults() {
 	open := t.try(probeTools, question, unanswered)
 	t.needsResults = !t.oneCall && after(t.try(probeTools, question, partial), wordResult+"1") != ending ||
 		!shows(open, t.callWord()) || !strings.HasSuffix(open, t.generationPrompt())
+
+	// One that merges neighbouring replies puts the later text before the calls.
+	t.needsResults = t.needsResults || !shows(t.try(probeTools, question, unanswered, reply, followUp), t.callWord(), wordAnswer)
 }
 
 // probeTextAfterResults finds a template that takes the text beside calls for the answer to their

@@ -144,6 +144,10 @@ func TestFitting(t *testing.T) {
 		},
 		{"last calls skipped", skip(`loop.last and m.tool_calls`), history{calls("1")}, `[assistant:<1 f {"n": "1"}>][tool:][assistant:`},
 		{
+			"calls merged into the next reply", skip(`m.tool_calls and loop.nextitem and loop.nextitem.role == "assistant"`),
+			history{calls("1"), assistant("B"), user("C")}, `[assistant:<1 f {"n": "1"}>][tool:][assistant:B][user:C][assistant:`,
+		},
+		{
 			"thought demanded", refuse(`m.role == "assistant" and m.reasoning_content is not string`), history{user("A"), assistant("B"), user("C")},
 			`[user:A][assistant:B][user:C][assistant:`,
 		},
