@@ -98,6 +98,7 @@ func TestWithoutStrict(t *testing.T) {
 		{"values are loose", `{"properties": {"a": {"type": "string", "pattern": "^x$", "maxLength": 1}}}`, `{"a": "hello"}`, `{"a": 1} | {"b": ""}`},
 		{"enums hold", `{"properties": {"a": {"enum": ["x"]}}, "required": ["a"]}`, `{"a": "x"}`, `{"a": "y"} | {}`},
 		{"oneOf is anyOf", `{"properties": {"a": {"oneOf": [{"type": "integer"}, {"type": "number"}]}}}`, `{"a": 1}`, `{"a": ""}`},
+		{"Zod's undefined", `{"properties": {"a": {"anyOf": [{"not": {}}, {"type": "string"}]}, "b": {"not": {}}}}`, `{"a": ""}`, `{"a": 1} | {"b": 1}`},
 		{"odd keywords", `{"properties": {"a": {"type": "text"}, "b": 7, "c": {"enum": []}, "d": {"type": "null"}}}`, `{"a": 1, "b": [], "c": 1}`, `{"d": 1}`},
 		{"required but unlisted", `{"properties": {"a": {}}, "required": ["b"], "additionalProperties": false}`, `{"b": 1}`, `{"a": 1}`},
 		{"conditional properties", `{"properties": {"a": {}}, "if": {"required": ["a"]}, "then": {"properties": {"b": {}}}}`, `{"a": 1, "b": 1}`, `[]`},

@@ -83,13 +83,20 @@ func (c *compiler) source(p *place) *node {
 		switch {
 		case p.value.IsTrue() || p.value.Kind() == chat.Object && len(p.value.Members()) == 0:
 			p.node = anything
-		case p.value.Kind() == chat.Bool:
+		case p.value.Kind() == chat.Bool, !c.Strict && isNever(p.value):
 			p.node = nothing
 		default:
 			p.node = c.newNode(opSource, origin{p, "schema"})
 		}
 	}
 	return p.node
+}
+
+// isNever recognises {"not": {}}, which is how Zod and TypeBox write false. Loosened like any
+// other not, it would let every value into the union that holds it.
+func isNever(schema chat.JSON) bool {
+	negated := schema.Get("not")
+	return negated.Kind() == chat.Object && len(negated.Members()) == 0 && !schema.Get("nullable").IsTrue()
 }
 
 func (c *compiler) leaf(from origin, s *shape) *node {
