@@ -85,6 +85,8 @@ func TestArguments(t *testing.T) {
 		{"free", `{"type": "object"}`, `{"a": 1}`, `[]`},
 		{"closed", `{"properties": {"a": {"properties": {"b": {}}}}}`, `{"a": {"b": 1}}`, `{"x": 1} | {"a": {"x": 1}}`},
 		{"said to be open", `{"properties": {"a": {}}, "additionalProperties": true}`, `{"x": 1}`, ``},
+		{"said to be open by unevaluatedProperties", `{"properties": {"a": {}}, "unevaluatedProperties": true}`, `{"x": 1}`, ``},
+		{"optional flattened enum", `{"properties": {"a": {}}, "anyOf": [{"properties": {"b": {}}, "required": ["b"]}, {}]}`, `{"a": 1} | {"a": 1, "b": 1}`, ``},
 		{"nested dictionary", `{"properties": {"env": {"type": "object", "properties": {}}}}`, `{"env": {"X": "1"}}`, ``},
 		{"closed cases of a oneOf", `{"oneOf": [{"properties": {"cat": {"type": "null"}}, "required": ["cat"]}, {"properties": {"dog": {"type": "null"}, "age": {"type": "null"}}, "required": ["dog"]}]}`,
 			`{"cat": null} | {"dog": null, "age": null}`, `{"cat": null, "dog": 1} | {"cat": null, "age": 1}`},

@@ -117,6 +117,14 @@ func (c *compiler) objectLeaf(from origin, o *object) *node {
 	return c.leaf(from, &s)
 }
 
+// opening admits every value, and keeps [Options.Arguments] from closing an object.
+func (c *compiler) opening(from origin) *node {
+	if !c.Arguments {
+		return anything
+	}
+	return c.objectLeaf(from, &object{max: unlimited, open: true})
+}
+
 // enum returns the formula of a list of values.
 func (c *compiler) enum(from origin, values []chat.JSON) *node {
 	if len(values) > maxEnum {

@@ -122,7 +122,7 @@ func (c *compiler) enforced(p *place) (subschema, []*node) {
 		case !c.Strict && !k.structural:
 			skipped = append(skipped, c.loose(from, k.concerns, notStrict))
 			if k.name == "if" || k.takes == aMap { // It may list properties that must not be closed out.
-				skipped = append(skipped, c.objectLeaf(from, &object{max: unlimited, open: true}))
+				skipped = append(skipped, c.opening(from))
 			}
 		default:
 			return false
@@ -145,7 +145,10 @@ func (c *compiler) applicator(s subschema, k clause) *node {
 	case "allOf":
 		return c.and(c.eachInPlace(from, k.place)...)
 	case "anyOf":
-		return c.or(from, c.eachInPlace(from, k.place)...)
+		if union := c.or(from, c.eachInPlace(from, k.place)...); union != anything {
+			return union
+		}
+		return c.opening(from) // The cases that were absorbed may list properties.
 	case "oneOf":
 		return c.oneOf(from, c.eachInPlace(from, k.place))
 	case "not":

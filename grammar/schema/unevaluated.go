@@ -16,7 +16,10 @@ type evaluation struct {
 
 // unevaluated returns the formula of unevaluatedProperties or unevaluatedItems.
 func (c *compiler) unevaluated(from origin, others *node) *node {
-	if others == anything {
+	switch {
+	case others == anything && from.keyword == "unevaluatedProperties":
+		return c.opening(from)
+	case others == anything:
 		return anything
 	}
 	e := &evaluation{all: map[TypeSet]bool{}, uncertain: map[TypeSet]bool{}, seen: map[*place]bool{}}
