@@ -119,6 +119,7 @@ func compileRegexp(source string) (*regexp2.Regexp, error) {
 	if len(source) > pattern.MaxBytes {
 		return nil, pattern.ErrTooLong
 	}
+	source = pattern.Respell(source)
 	limit := regexp2.OptionMaxBacktrackingStackSize(maxBacktracking)
 	if re, err := regexp2.Compile(source, regexp2.ECMAScript|regexp2.Unicode, limit); err == nil {
 		return re, nil

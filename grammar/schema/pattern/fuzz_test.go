@@ -39,7 +39,7 @@ func FuzzParse(f *testing.F) {
 		if !empty {
 			texts = append(texts, grammartest.Samples(t, rand.New(rand.NewPCG(1, 2)), tokens, narrow.Spell(Raw), 3, 24)...)
 		}
-		oracle, err := regexp2.Compile(source, regexp2.ECMAScript|regexp2.Unicode)
+		oracle, err := regexp2.Compile(Respell(source), regexp2.ECMAScript|regexp2.Unicode)
 		for _, text := range texts {
 			surely, perhaps := narrow.holds(text), wide.holds(text)
 			if surely && !perhaps || surely != grammar.Matches(narrow.Spell(DoubleQuoted), DoubleQuoted.Escape(text)) {

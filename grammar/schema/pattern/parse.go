@@ -60,7 +60,7 @@ func parse(source string, r Reading, b *grammar.Budget) (*Language, error) {
 	if len(source) > MaxBytes {
 		return nil, ErrTooLong
 	}
-	p := parser{rest: source, reading: r, budget: b}
+	p := parser{rest: Respell(source), reading: r, budget: b}
 	tree := p.alternatives()
 	if p.rest != "" {
 		p.fail("it has an unmatched )")

@@ -14,7 +14,10 @@ import (
 func (l *Language) holds(text string) bool { return grammar.Matches(l.Spell(Raw), text) }
 
 var syntaxCases = []struct{ pattern, takes, refuses string }{
-	{`^[]a]$|^b$`, "b", "a ]"},
+	{`^[]a$|^b$`, "b", "a ]"},
+	{`^[]a]\[[^]]+\][^][]$`, "][ab]c a[[]c", "a[a]]c a[a][ b[a]c"},
+	{`^[^]+][a[]b][^][a]$`, "]][b]xa", "x][b]xb"},
+	{`^[\U0001F600-\U0001F64F]\U0000002E\\U0001F600$`, `😀.\U0001F600`, `A.\U0001F600 😀a\U0001F600`},
 	{`^[^]$`, "a 😀", "ab"},
 	{`^[a-][\w-.][a-\d]$`, "--- a.5", "b.5 a.b"},
 	{`^a{2}{b}}]$`, "aa{b}}]", "a{b}}]"},
