@@ -49,6 +49,7 @@ func TestKeywords(t *testing.T) {
 		{"pattern and length", `{"pattern": "^a+b?$", "minLength": 2, "maxLength": 3}`, `"aa" | "aab" | 1`, `"a" | "aaaa" | "ba"`},
 		{"pattern with quotes", `{"pattern": "^\"\\\\\\s$"}`, `"\"\\\t"`, `""\ "`},
 		{"dates", `{"format": "date"}`, `"2024-02-29" | "2000-02-29"`, `"2023-02-29" | "1900-02-29" | "2024-04-31" | "0000-01-01"`},
+		{"regex", `{"format": "regex"}`, `"[a-c2-9]{2,4}" | ".{10,20}" | "(\\d{1,3}\\.){3}" | "[!@#$%^&*|\\-]"`, `"[c-a]" | "a{4,2}" | "a{20,10}" | "[a&&b]" | "((a{99}){9}){9}"`},
 		{"unknown format", `{"type": "string", "format": "colour"}`, `"anything"`, `1`},
 		{"tuple", `{"prefixItems": [{"type": "string"}, {"type": "integer"}], "items": false}`, `[] | ["a"] | ["a", 1]`, `[1] | ["a", 1, 2]`},
 		{"old tuple", `{"items": [{"type": "string"}], "additionalItems": {"type": "null"}}`, `["a", null]`, `["a", "b"]`},

@@ -91,18 +91,32 @@ func uriTemplate() string {
 // regular, so it stops at three groups.
 func regex() string {
 	const (
-		escape   = `\\[dDwWsSnrt\\/.*+?()\[\]{}|^$]`
-		span     = `a-[f-z]|A-[F-Z]|[01]-[1-9]`
-		class    = `\[\^?-?(` + span + `|[^\\\[\]^&~|\x00-\x1F-]|` + escape + `|\\-)+-?\]`
-		quantity = `(([*+?]|\{(\d,?|[01],[1-9]\d?|[2-9],[1-9]\d|[1-9]\d,?)\})\??)?`
+		escape = `\\[dDwWsSnrt\\/.*+?()\[\]{}|^$]`
+		joiner = `[&~|]` // Doubled, these are operators on sets in some engines.
 	)
-	group := ""
-	var body string
-	for range 4 {
-		body = `([|^$]|\\b|([^\\*+?()\[\]{}|^$\x00-\x1F]|` + escape + `|` + class + `)` + quantity + group + `)*`
-		group = `|\((\?:)?` + body + `\)([*+?]\??)?`
+	span := `a-[b-z]|A-[B-Z]|` + ascending('0', '9', `%c-[%c-%c]`)
+	class := `\[\^?-?(` + joiner + `|` + joiner + `?((` + span + `|[^\\\[\]^&~|\x00-\x1F-]|` + escape + `|\\-)\^?` + joiner + `?)+)-?\]`
+	small := `\d,?|` + ascending('0', '9', `%c,[%c-%c]`)
+	quantity := `(([*+?]|\{(` + small + `|\d,[1-9]\d|[1-9]\d,?|` + ascending('1', '9', `%c\d,[%c-%c]\d`) + `)\})\??)?`
+	body := func(groups string) string {
+		return `([|^$]|\\b|([^\\*+?()\[\]{}|^$\x00-\x1F]|` + escape + `|` + class + `)` + quantity + groups + `)*`
 	}
-	return body
+	// Go limits the product of nested counts to 1,000, so only an innermost group has one.
+	counted := `|\((\?:)?` + body("") + `\)\{(` + small + `)\}`
+	whole := body("")
+	for range 3 {
+		whole = body(counted + `|\((\?:)?` + whole + `\)([*+?]\??)?`)
+	}
+	return whole
+}
+
+// ascending returns a choice of rising pairs. The layout takes a character, the next and the last.
+func ascending(first, last rune, layout string) string {
+	var pairs []string
+	for r := first; r < last; r++ {
+		pairs = append(pairs, fmt.Sprintf(layout, r, r+1, last))
+	}
+	return strings.Join(pairs, "|")
 }
 
 // A format has a narrow pattern, and a wide one that holds whatever some validator lets pass.
