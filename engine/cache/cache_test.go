@@ -124,6 +124,31 @@ func TestOnlyWhatIsWorthItsSizeIsWritten(t *testing.T) {
 	}
 }
 
+// sizedSource's snapshots are as large as 2,048 tokens of attention, much like a 27B hybrid's.
+type sizedSource struct{}
+
+func (sizedSource) Attention(start, end int) ([]byte, error) { return make([]byte, 4*(end-start)), nil }
+func (sizedSource) Snapshot() ([]byte, error)                { return make([]byte, 4*2048), nil }
+
+func TestAConversationWhoseSnapshotsFillTheDiskKeepsItsEnd(t *testing.T) {
+	o, dir, tokens := Options{MaxBytes: 1 << 20, Snapshots: true}, t.TempDir(), make([]vocab.Token, 16*200)
+	c, store := reopen(t, o, dir)
+	for end := 200; end <= len(tokens); end += 200 {
+		if err := c.Add(tokens[:end], Anchor, sizedSource{}); err != nil {
+			t.Fatal(err)
+		}
+		store.Flush()
+	}
+	store.Close()
+	c, store = reopen(t, o, dir)
+	defer store.Close()
+	for _, want := range []int{200, len(tokens)} {
+		if got := c.Find(tokens[:want]).Resumable; got != want {
+			t.Errorf("%d of the first %d tokens are on disk", got, want)
+		}
+	}
+}
+
 func TestRespell(t *testing.T) {
 	v := vocabtest.New(vocabtest.Pieces{Text: []string{"ab", "bc", "abc"}, Tags: []string{"<t>"}})
 	const long = "0123456789012345678"

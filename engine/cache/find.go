@@ -76,18 +76,27 @@ func (c *Cache) Forget(p Piece) {
 	c.trim()
 }
 
+// touch marks a path as used. The disk is to give up first the snapshots that lie close behind
+// another, which a long conversation has enough of to fill it, and then the rest from the far end,
+// so that nothing goes before what depends on it.
 func (c *Cache) touch(p path) {
-	var files []string
-	// The far end goes first, so that the disk gives it up before what it depends on.
-	for _, step := range slices.Backward(p) {
+	var files, crowded []string
+	furthest, kept := p.lastSnapshot(func(s *snapshot) bool { return c.stored(&s.saved) }), 0
+	for _, step := range p {
+		step.used, files = c.clock, append(files, step.file)
 		for _, s := range step.snapshots {
-			if s.at <= step.end {
-				s.used, files = c.clock, append(files, s.file)
+			if s.at > step.end {
+				break
+			}
+			if s.used = c.clock; s == furthest || s.at-kept >= diskGain[Passing] && c.stored(&s.saved) {
+				files, kept = append(files, s.file), s.at
+			} else {
+				crowded = append(crowded, s.file)
 			}
 		}
-		step.used, files = c.clock, append(files, step.file)
 	}
-	if files = slices.DeleteFunc(files, func(name string) bool { return name == "" }); len(files) > 0 {
+	if files = slices.DeleteFunc(append(files, crowded...), func(name string) bool { return name == "" }); len(files) > 0 {
+		slices.Reverse(files)
 		c.store.Touch(files)
 	}
 }

@@ -134,9 +134,13 @@ func (s *Store) Get(name string) ([]byte, error) {
 func (s *Store) Touch(names []string) {
 	s.start(func() {
 		for _, name := range names {
-			_ = os.Chtimes(s.path(name), time.Time{}, time.Now()) // A missing file shows when it is read.
+			s.stamp(name)
 		}
 	})
+}
+
+func (s *Store) stamp(name string) {
+	_ = os.Chtimes(s.path(name), time.Time{}, time.Now()) // A missing file shows when it is read.
 }
 
 // Remove deletes an entry.
@@ -179,6 +183,7 @@ func (s *Store) write(name string, key Key, state []byte) {
 	if err != nil {
 		slog.Debug("prompt cache entry not written", "error", err)
 	}
+	s.stamp(name) // Linux's own stamps lag the clock, so the file could seem older than those just touched.
 	s.mu.Lock()
 	s.pendingBytes -= len(state)
 	if err == nil {
