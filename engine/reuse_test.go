@@ -174,6 +174,15 @@ func TestAReplyInOddTokensIsReusedWhenItComesBackAsText(t *testing.T) {
 	})
 }
 
+func TestAnOddTokenAtTheEndOfAReplyDoesNotCostItsSnapshot(t *testing.T) {
+	r := newRig(t, testmodel.Hybrid)
+	r.start()
+	tokens := func(s string) []vocab.Token { return r.model.Tokenize(s, false) }
+	prompt, start, rest := text(0, 100), text(1, 200), text(2, 5)
+	r.ask(prompt, slices.Concat(start, tokens(" we"), tokens("ather"), rest), turn.Boundary{At: 99, Kind: turn.BeforeReply})
+	wantComputed(t, "the next step", r.ask(slices.Concat(prompt, start, tokens(" weather"), rest, text(3, 30)), end), 1+30)
+}
+
 func TestIdleTimeComputesTheNextPromptAndThenRests(t *testing.T) {
 	forEachShape(t, func(t *testing.T, r *rig) {
 		r.start()

@@ -6,7 +6,7 @@ import (
 	"tcserve/vocab"
 )
 
-// minRespellGain is how many more tokens a respelling must match. Below it a prompt keeps the
+// minRespellGain is how many tokens a respelling must match or save. Below it a prompt keeps the
 // tokenizer's own ids, so that what it means to the model does not depend on the cache.
 const minRespellGain = 16
 
@@ -29,10 +29,10 @@ func (r Respelling) Position(old int) (int, bool) {
 // the tokens that its tokenizer would, and its reply comes back as text; this lets the prompt
 // reuse it all the same. Markers must match as tokens, so text never turns into one.
 func (c *Cache) Respell(prompt []vocab.Token, v *vocab.Vocab) Respelling {
-	exact := c.follow(prompt).last().end
+	exact := c.Find(prompt)
 	s := speller{prompt: prompt, vocab: v}
 	s.visit(c.root, cursor{})
-	if s.matched < exact+minRespellGain {
+	if s.matched == exact.Known {
 		return Respelling{Tokens: prompt}
 	}
 
@@ -40,9 +40,14 @@ func (c *Cache) Respell(prompt []vocab.Token, v *vocab.Vocab) Respelling {
 	for seg, end := s.segment, s.end; seg != nil; seg, end = seg.parent, seg.start {
 		copy(tokens[seg.start:end], seg.tokens)
 	}
+	// A few more tokens may reach the snapshot at the end of a long reply.
+	shift := s.end - s.matched
+	if max(s.matched-exact.Known, c.Find(tokens).Resumable-shift-exact.Resumable) < minRespellGain {
+		return Respelling{Tokens: prompt}
+	}
 	return Respelling{
 		Tokens: append(tokens, prompt[s.matched:]...),
-		from:   vocab.CommonPrefix(tokens, prompt), to: s.matched, shift: s.end - s.matched,
+		from:   vocab.CommonPrefix(tokens, prompt), to: s.matched, shift: shift,
 	}
 }
 
