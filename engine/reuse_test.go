@@ -241,3 +241,20 @@ func TestStoppingKeepsConversationsThatHaveLeftTheirSlots(t *testing.T) {
 		wantComputed(t, "the first one's next step", r.ask(slices.Concat(first, reply, text(3, 10)), end), 1+10)
 	})
 }
+
+func TestStoppingKeepsAPromptWhoseReplyDoesNotComeBack(t *testing.T) {
+	r := newRig(t, testmodel.Hybrid)
+	r.dir = t.TempDir()
+	r.watch(slowPasses)
+	finished, running, beforeReply := text(0, 300), text(1, 300), turn.Boundary{At: 298, Kind: turn.BeforeReply}
+	r.inPretendTime(func() {
+		r.ask(finished, text(2, 100), beforeReply)
+		job := scheduler.Job{Prompt: running, Boundaries: []turn.Boundary{beforeReply}, Writer: &reciter{reply: text(3, 500)}}
+		go r.Run(r.t.Context(), job) //nolint:errcheck // Stopping fails it.
+
+		time.Sleep(100 * time.Millisecond) // Well into the reply, on the pretend clock.
+		r.start()
+		wantComputed(r.t, "a next step without the thought", r.ask(slices.Concat(finished[:298], text(4, 10)), end), 10)
+		wantComputed(r.t, "a retry", r.ask(running, end), 2)
+	})
+}

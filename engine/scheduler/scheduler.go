@@ -28,7 +28,7 @@ const (
 	SpareCells = cache.SegmentTokens + maxGrowth + draft.MaxTokens + 1
 	maxGrowth  = 192
 
-	// maxRecent bounds the conversations that closing writes to disk, at up to 150 MiB of snapshot each.
+	// maxRecent bounds the conversations that closing writes to disk, at up to two snapshots of 150 MiB each.
 	maxRecent = 8
 
 	reopenPause = time.Second
@@ -153,10 +153,14 @@ func (s *Scheduler) loop() {
 		s.publish()
 	}
 	for _, q := range slices.Clone(s.residents) {
-		s.checkpoint(q, cache.Final)
+		if s.checkpoint(q, cache.Final); !q.finished && q.idle == nil {
+			s.remember(q)
+		}
 	}
 	for _, q := range s.recent {
 		s.cache.Raise(q.tokens, cache.Final)
+		// The reply may not come back as it is: a client retries, or leaves out the thought.
+		s.cache.Raise(q.tokens[:q.prompt-1], cache.Final)
 	}
 	s.failAll(ErrClosed)
 	s.memory.Close()
