@@ -4,10 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"io"
-	"io/fs"
 	"math"
-	"os"
 	"path/filepath"
 	"strconv"
 	"strings"
@@ -36,7 +33,7 @@ type Model struct {
 	Vocab *vocab.Vocab
 
 	options  ModelOptions
-	identity string // Changes when the file does.
+	identity string
 	sampling sampler.Settings
 
 	llama *llama.Model
@@ -46,14 +43,14 @@ type Model struct {
 }
 
 func loadModel(o ModelOptions, load llama.ModelOptions) (*Model, error) {
-	file, err := statGGUF(o.Path)
-	if err != nil {
+	if err := checkGGUF(o.Path); err != nil {
 		return nil, err
 	}
 	path, err := filepath.Abs(o.Path)
 	if err != nil {
 		return nil, err
 	}
+	identity := identityOf(path)
 	loaded, err := llama.Load(path, load)
 	if err != nil {
 		if strings.Contains(err.Error(), "failed to read") {
@@ -61,31 +58,7 @@ func loadModel(o ModelOptions, load llama.ModelOptions) (*Model, error) {
 		}
 		return nil, fmt.Errorf("%s: %w", o.Path, err)
 	}
-	return &Model{
-		Vocab: NewVocab(loaded), llama: loaded, options: o, sampling: recommendedSampling(loaded),
-		identity: fmt.Sprintln(path, file.Size(), file.ModTime().UnixNano()),
-	}, nil
-}
-
-// statGGUF describes a file, or says in a user's words why it is no model.
-func statGGUF(path string) (fs.FileInfo, error) {
-	file, err := os.Open(path)
-	if err != nil {
-		return nil, fmt.Errorf("no model: %w", err)
-	}
-	defer file.Close()
-	info, err := file.Stat()
-	if err != nil {
-		return nil, err
-	}
-	if info.IsDir() {
-		return nil, fmt.Errorf("%s is a folder, not a GGUF file", path)
-	}
-	var magic [4]byte
-	if _, err := io.ReadFull(file, magic[:]); err != nil || string(magic[:]) != "GGUF" {
-		return nil, fmt.Errorf("%s is not a GGUF file", path)
-	}
-	return info, nil
+	return &Model{Vocab: NewVocab(loaded), llama: loaded, options: o, sampling: recommendedSampling(loaded), identity: identity}, nil
 }
 
 func (m *Model) close() {
