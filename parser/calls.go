@@ -13,7 +13,7 @@ func (p *Parser) calls() step {
 		return branch(o, nil, p.firstCall())
 	}
 	p.phase = Answering
-	return p.skip(space, p.answer)
+	return p.skip(p.spec.afterNoCalls(), p.answer)
 }
 
 func (p *Parser) firstCall() step { return p.call(seq(space, p.format.open), p.ignore) }

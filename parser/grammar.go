@@ -24,7 +24,7 @@ func (s *Spec) Grammar() grammar.Expr {
 	opener, _ := s.triggers()
 	thought := grammar.Seq(
 		grammar.Named("thought", textWithout(alt(p.thoughtClose, opener))),
-		grammar.Alt(calls, grammar.Seq(p.thoughtClose.expr(), lineBreaks.expr(), answer(never))),
+		grammar.Alt(calls, grammar.Seq(p.thoughtClose.expr(), s.afterThought().expr(), answer(never))),
 	)
 	if s.Start == InThought {
 		return thought
@@ -96,7 +96,7 @@ func (s *Spec) answer(calls grammar.Expr, banned pattern) grammar.Expr {
 		first, banned = grammar.Empty(), never
 	}
 	if s.mayCall() {
-		noCalls = seq(p.noCalls, space).expr()
+		noCalls = seq(p.noCalls, s.afterNoCalls()).expr()
 	}
 	if !s.Answer.IsZero() {
 		return grammar.Seq(first, grammar.Alt(s.padding().expr(), grammar.Seq(space.expr(), noCalls)), s.Answer, grammar.Opt(closer))

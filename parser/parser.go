@@ -204,7 +204,7 @@ func (p *Parser) thought() step {
 		return branch(o, nil, p.calls)
 	}
 	p.phase = Answering
-	return p.skip(lineBreaks, p.unwrap)
+	return p.skip(p.spec.afterThought(), p.unwrap)
 }
 
 // unwrap drops the tags that some models put around the answer after a thought.

@@ -72,6 +72,8 @@ type Spec struct {
 	Mode       chat.ToolMode
 	SingleCall bool
 	Answer     grammar.Expr // Zero means free text.
+	// AnswerBreaksLine says that Answer may start with a line break, so none there is padding.
+	AnswerBreaksLine bool
 }
 
 func (s *Spec) mayCall() bool  { return len(s.Tools) > 0 && s.Mode != chat.ToolsNone }
@@ -80,10 +82,26 @@ func (s *Spec) mustCall() bool { return len(s.Tools) > 0 && s.Mode == chat.Tools
 // padding is what is dropped before an answer. One with a grammar has some only beside calls, or a
 // model that starts every reply with a line break would be left with nothing but to call.
 func (s *Spec) padding() pattern {
-	if s.Answer.IsZero() || s.mayCall() {
+	if s.Answer.IsZero() || s.mayCall() && !s.AnswerBreaksLine {
 		return lineBreaks
 	}
 	return pattern{}
+}
+
+// afterThought is what is dropped after a thought's closer.
+func (s *Spec) afterThought() pattern {
+	if s.AnswerBreaksLine {
+		return lit(s.Protocol.frame.afterClose)
+	}
+	return lineBreaks
+}
+
+// afterNoCalls is what is dropped after the model has said that no call is needed.
+func (s *Spec) afterNoCalls() pattern {
+	if s.Answer.IsZero() {
+		return space
+	}
+	return s.padding()
 }
 
 // head is a declared name and the markup from there to the arguments.

@@ -180,6 +180,10 @@ func (p *Planner) constrain(ctx context.Context, t *Turn) (err error) {
 	if t.continued != "" && !t.answer.IsZero() && t.spec.Mode != chat.ToolsRequired {
 		t.spec.Mode = chat.ToolsNone // Calls come only in place of such an answer, and it has begun.
 	}
+	if r.Answer.Grammar != "" && p.grammars != nil {
+		m, err := p.grammars.NewMatcher(t.answer) // An error comes again with the whole grammar.
+		t.spec.AnswerBreaksLine = err == nil && p.accepts(Matcher{m}, "\n")
+	}
 	return err
 }
 
@@ -200,10 +204,13 @@ func (p *Planner) startMatcher(ctx context.Context, t *Turn) (err error) {
 		return nil
 	}
 	// The answer's grammar covers the part that the client wrote, too.
-	for _, token := range p.encoder.encodeInside(t.continued) {
-		if !t.matcher.Accept(token) {
-			return chat.Invalidf(grammarField(t.request), "the last message cannot start an answer that follows it")
-		}
+	if !p.accepts(t.matcher, t.continued) {
+		return chat.Invalidf(grammarField(t.request), "the last message cannot start an answer that follows it")
 	}
 	return nil
+}
+
+// accepts moves m past text, and reports whether all of it was allowed.
+func (p *Planner) accepts(m Matcher, text string) bool {
+	return !slices.ContainsFunc(p.encoder.encodeInside(text), func(t vocab.Token) bool { return !m.Accept(t) })
 }

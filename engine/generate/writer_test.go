@@ -2,6 +2,7 @@ package generate
 
 import (
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -150,6 +151,24 @@ func TestAnAnswerThatIsHeldBackMayEndAfterAClosedThought(t *testing.T) {
 	got := write(t, chat.Request{Thinking: chat.Thinking{Budget: new(1)}, Stop: []string{"hello!"}}, "userhello<|end|>")
 	if m := got.Message(); m.Text != "hello" || got.Finish != chat.FinishStop {
 		t.Errorf("got %q, finish %v", m.Text, got.Finish)
+	}
+}
+
+func TestAnAnswerKeepsTheWhitespaceThatItsGrammarWants(t *testing.T) {
+	tools := []chat.Tool{{Name: "f"}}
+	for _, c := range []struct {
+		request    chat.Request
+		says, want string
+	}{
+		{chat.Request{Thinking: noThought, Tools: tools}, "\nx", "\nx"},
+		{chat.Request{}, "Hm</think>\n\n\nx", "\nx"},
+		{chat.Request{Thinking: chat.Thinking{Budget: new(1)}}, "H\nx", "\nx"},
+		{chat.Request{Thinking: noThought, Tools: tools}, "<tool_call>[]</tool_call> x", " x"},
+	} {
+		c.request.Answer.Grammar, c.request.Logprobs = "root ::= "+strconv.Quote(c.want), true
+		if got := write(t, c.request, c.says+"<|end|>").Message().Text; got != c.want {
+			t.Errorf("%q: got %q, want %q", c.says, got, c.want)
+		}
 	}
 }
 
