@@ -4,7 +4,7 @@ import "tcserve/chat"
 
 // calls reads the calls of a reply, or the way in which its format says that there are none.
 func (p *Parser) calls() step {
-	p.phase = Calling
+	p.phase, p.committed = Calling, true
 	noCalls := seq(space, p.spec.Protocol.noCalls)
 	if _, o := p.take(&noCalls); o != hit {
 		if p.format.unconstrained {

@@ -1,48 +1,57 @@
 package parser
 
-import (
-	"tcserve/chat"
-	"tcserve/grammar"
-)
+import "tcserve/grammar"
 
 // Grammar returns the grammar of the whole reply.
 func (s *Spec) Grammar() grammar.Expr {
 	if s.Protocol.format.unconstrained {
 		return anyText
 	}
+	return grammar.Alt(s.replies(s.answer))
+}
+
+// Branches returns parts of [Spec.Grammar] if the answer has a grammar of its own, which may admit
+// markup and anything after it. Each is zero if the reply has no such choice to make.
+//
+// Thought must hold once the parser is [Thinking], and calls once it is [Parser.Committed].
+// [Parser.RuleOutCalls] must come before a token that calls refuses.
+func (s *Spec) Branches() (thought, calls grammar.Expr) {
+	if s.Answer.IsZero() || s.mustCall() {
+		return thought, calls
+	}
+	if s.Start == BeforeThought {
+		thought, _ = s.replies(s.answer)
+	}
+	if s.mayCall() {
+		calls = grammar.Alt(s.replies(func(grammar.Expr, pattern) grammar.Expr {
+			return grammar.Seq(s.answerOpen(), space.expr(), s.noCalls(), s.boundAnswer())
+		}))
+	}
+	return thought, calls
+}
+
+// replies returns those that have a thought, and those that have none.
+func (s *Spec) replies(answer func(calls grammar.Expr, banned pattern) grammar.Expr) (thoughtful, direct grammar.Expr) {
 	p, calls := s.Protocol, s.calls()
-	answer := func(banned pattern) grammar.Expr {
+	rest := func(banned pattern) grammar.Expr {
 		if s.mustCall() {
 			return grammar.Seq(space.expr(), calls)
 		}
-		return grammar.Alt(grammar.Seq(space.expr(), calls), s.answer(calls, banned))
+		return grammar.Alt(grammar.Seq(space.expr(), calls), answer(calls, banned))
 	}
 	if s.Start == AfterThought || s.Start == InAnswer {
-		return answer(p.thoughtOpen)
+		return grammar.Nothing(), rest(p.thoughtOpen)
 	}
 
 	opener, _ := s.triggers()
 	thought := grammar.Seq(
 		grammar.Named("thought", textWithout(alt(p.thoughtClose, opener))),
-		grammar.Alt(calls, grammar.Seq(p.thoughtClose.expr(), s.afterThought().expr(), answer(never))),
+		grammar.Alt(calls, grammar.Seq(p.thoughtClose.expr(), s.afterThought().expr(), rest(never))),
 	)
 	if s.Start == InThought {
-		return thought
+		return thought, grammar.Nothing()
 	}
-	return grammar.Alt(grammar.Seq(seq(space, p.thoughtOpen).expr(), thought), answer(p.thoughtOpen))
-}
-
-// CallGrammar returns the part of [Spec.Grammar] that has calls, if the answer has a grammar of its
-// own, and otherwise the zero value. Such a grammar may admit the opener of a call and anything after
-// it. So this one must hold once the parser is [Calling], and [Parser.RuleOutCalls] must come before
-// a token that it refuses.
-func (s *Spec) CallGrammar() grammar.Expr {
-	if s.Answer.IsZero() || !s.mayCall() || s.mustCall() {
-		return grammar.Expr{}
-	}
-	calling := *s
-	calling.Mode = chat.ToolsRequired
-	return calling.Grammar()
+	return grammar.Seq(seq(space, p.thoughtOpen).expr(), thought), rest(p.thoughtOpen)
 }
 
 // calls is the calls of a reply, and its end.
@@ -91,15 +100,12 @@ func (s *Spec) bodies() (whole, unclosed grammar.Expr) {
 func (s *Spec) answer(calls grammar.Expr, banned pattern) grammar.Expr {
 	p := s.Protocol
 	open, closer := p.answerOpen.expr(), p.answerClose.expr()
-	first, noCalls := open, grammar.Nothing()
-	if s.Start == InAnswer {
-		first, banned = grammar.Empty(), never
-	}
-	if s.mayCall() {
-		noCalls = seq(p.noCalls, s.afterNoCalls()).expr()
-	}
+	first, noCalls := s.answerOpen(), s.noCalls()
 	if !s.Answer.IsZero() {
-		return grammar.Seq(first, grammar.Alt(s.padding().expr(), grammar.Seq(space.expr(), noCalls)), s.Answer, grammar.Opt(closer))
+		return grammar.Seq(first, grammar.Alt(s.padding().expr(), grammar.Seq(space.expr(), noCalls)), s.boundAnswer())
+	}
+	if s.Start == InAnswer {
+		banned = never
 	}
 
 	_, trigger := s.triggers()
@@ -115,4 +121,23 @@ func (s *Spec) answer(calls grammar.Expr, banned pattern) grammar.Expr {
 		grammar.Seq(space.expr(), noCalls, words),
 		grammar.Seq(grammar.Minus(words, grammar.Seq(seq(space, banned).inText(), anyText)), noCalls),
 	))
+}
+
+func (s *Spec) answerOpen() grammar.Expr {
+	if s.Start == InAnswer {
+		return grammar.Empty()
+	}
+	return s.Protocol.answerOpen.expr()
+}
+
+func (s *Spec) noCalls() grammar.Expr {
+	if !s.mayCall() {
+		return grammar.Nothing()
+	}
+	return seq(s.Protocol.noCalls, s.afterNoCalls()).expr()
+}
+
+// boundAnswer is an answer that has a grammar, and its end.
+func (s *Spec) boundAnswer() grammar.Expr {
+	return grammar.Seq(s.Answer, grammar.Opt(s.Protocol.answerClose.expr()))
 }

@@ -20,9 +20,10 @@ type Parser struct {
 	answerClose           pattern // The part of answerEnd that is not a call.
 	callAhead             pattern // At the start of an answer.
 
-	cut    bool            // A limit ended the reply.
-	closed bool            // The markup that ends the calls has been read.
-	held   strings.Builder // Unconstrained calls, until the reply ends.
+	committed bool
+	cut       bool            // A limit ended the reply.
+	closed    bool            // The markup that ends the calls has been read.
+	held      strings.Builder // Unconstrained calls, until the reply ends.
 
 	events  []chat.Event
 	kind    chat.EventKind // Of pending.
@@ -103,8 +104,11 @@ func (p *Parser) Finish(cut bool) []chat.Event {
 // RuleOutCalls makes the rest of the reply thought or answer, even where it spells a call.
 func (p *Parser) RuleOutCalls() {
 	p.thoughtEnd = newStop(seq(space, p.spec.Protocol.thoughtClose))
-	p.callAhead = seq(space, p.spec.Protocol.noCalls)
+	p.callAhead = never
 }
+
+// Committed reports whether the model has begun its calls, or said that there are none.
+func (p *Parser) Committed() bool { return p.committed }
 
 // Phase returns what the model is writing.
 func (p *Parser) Phase() Phase { return p.phase }

@@ -30,8 +30,9 @@ type Reader struct {
 	turn   *Turn
 	parser *parser.Parser
 	stops  stopper
-	calls  Matcher      // Follows the reply for as long as it may be either calls or an answer with a grammar.
 	events []chat.Event // Those of the token being read.
+	// These follow the reply for as long as it may be either their markup or an answer with a grammar.
+	thought, calls Matcher
 
 	call      chat.Event      // The start of the call being written.
 	arguments strings.Builder // Its arguments so far.
@@ -44,11 +45,17 @@ type Reader struct {
 
 // NewReader returns a reader at the start of the reply.
 func (t *Turn) NewReader() *Reader {
-	return &Reader{turn: t, parser: t.spec.NewParser(), calls: t.calls.Clone(), stops: stopper{stops: t.request.Stop}, made: map[[2]string]int{}}
+	return &Reader{
+		turn: t, parser: t.spec.NewParser(), stops: stopper{stops: t.request.Stop},
+		thought: t.thought.Clone(), calls: t.calls.Clone(), made: map[[2]string]int{},
+	}
 }
 
 // Feed reads the next token, which must not be an End token, and returns the events it completes.
 func (r *Reader) Feed(t vocab.Token) []chat.Event {
+	if !r.thought.Accept(t) {
+		r.thought = Matcher{}
+	}
 	if !r.calls.Accept(t) {
 		r.calls = Matcher{}
 		r.parser.RuleOutCalls()
@@ -59,10 +66,13 @@ func (r *Reader) Feed(t vocab.Token) []chat.Event {
 }
 
 // Narrow returns the matcher for the rest of the reply, given the one that has followed it so far.
-// Once a call has begun, the answer's grammar no longer offers another way on.
+// Once a thought or a call has begun, the answer's grammar no longer offers another way on.
 func (r *Reader) Narrow(m Matcher) Matcher {
-	if r.Phase() == Calling && !r.calls.IsZero() {
-		m, r.calls = r.calls, Matcher{}
+	switch {
+	case r.parser.Committed() && !r.calls.IsZero():
+		m, r.thought, r.calls = r.calls, Matcher{}, Matcher{}
+	case r.Phase() == Thinking && !r.thought.IsZero():
+		m, r.thought = r.thought, Matcher{}
 	}
 	return m
 }

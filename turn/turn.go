@@ -25,8 +25,9 @@ type Turn struct {
 	constraints
 	spec    parser.Spec
 	matcher Matcher // At the start of the reply; only ever cloned.
-	calls   Matcher // The same for [parser.Spec.CallGrammar]; often zero.
-	encoder *encoder
+	// The same for [parser.Spec.Branches]; often zero.
+	thought, calls Matcher
+	encoder        *encoder
 
 	dialect      *dialect
 	conversation template.Conversation
@@ -194,11 +195,12 @@ func (p *Planner) startMatcher(ctx context.Context, t *Turn) (err error) {
 	if t.matcher.grammar, err = p.grammars.NewMatcher(t.spec.Grammar()); err != nil {
 		return chat.Invalidf(grammarField(t.request), "%v", err)
 	}
-	if calls := t.spec.CallGrammar(); !calls.IsZero() {
-		if t.calls.grammar, err = p.grammars.NewMatcher(calls); err != nil {
-			t.spec.Mode = chat.ToolsNone // A part of a sound grammar fails only by matching nothing.
-			return p.startMatcher(ctx, t)
-		}
+	// A part of a sound grammar fails only by matching nothing.
+	thought, calls := t.spec.Branches()
+	t.thought.grammar, _ = p.grammars.NewMatcher(thought)
+	if t.calls.grammar, err = p.grammars.NewMatcher(calls); err != nil && !calls.IsZero() {
+		t.spec.Mode = chat.ToolsNone
+		return p.startMatcher(ctx, t)
 	}
 	if t.answer.IsZero() || t.spec.Start != parser.InAnswer || t.spec.Mode == chat.ToolsRequired {
 		return nil

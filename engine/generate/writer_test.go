@@ -16,6 +16,9 @@ import (
 const thinkingTemplate = `{% for m in messages %}<|{{ m.role }}|>{{ m.content }}<|end|>{% endfor %}` +
 	`{% if add_generation_prompt %}<|assistant|>{% if enable_thinking is not false %}<think>{% else %}<think></think>{% endif %}{% endif %}`
 
+// mayThinkTemplate leaves it to the model to open a thought.
+var mayThinkTemplate = strings.Replace(thinkingTemplate, "<think>{% else %}", "{% else %}", 1)
+
 var tokenizer = vocabtest.New(vocabtest.Pieces{
 	Text:    []string{"user", "userId", "Name", "hello", " world", `:"`},
 	Tags:    []string{"<think>", "</think>"},
@@ -168,6 +171,16 @@ func TestAnAnswerKeepsTheWhitespaceThatItsGrammarWants(t *testing.T) {
 		c.request.Answer.Grammar, c.request.Logprobs = "root ::= "+strconv.Quote(c.want), true
 		if got := write(t, c.request, c.says+"<|end|>").Message().Text; got != c.want {
 			t.Errorf("%q: got %q, want %q", c.says, got, c.want)
+		}
+	}
+}
+
+func TestMarkupDoesNotCountTowardsAnAnswer(t *testing.T) {
+	request := chat.Request{Tools: []chat.Tool{{Name: "f"}}, Answer: chat.Answer{Grammar: "root ::= .{3,}"}}
+	for _, markup := range []string{"<think></think>", "<tool_call>[]</tool_call>", "<think></think><tool_call>[]</tool_call>"} {
+		// The first end is refused, and the likeliest other token, which is the first, is taken.
+		if got := writeAs(t, mayThinkTemplate, "", request, markup+"a<|end|>b<|end|>").Message().Text; got != "a\x00b" {
+			t.Errorf("%s: got %q", markup, got)
 		}
 	}
 }
