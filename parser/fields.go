@@ -15,7 +15,7 @@ const maxUnlistedKey = 128
 // fields is the top level of a tool's arguments, for notations that spell it their own way.
 type fields struct {
 	objects       []schema.Object
-	listed        map[string][]*schema.Schema // More than one if several alternatives list the key.
+	listed        map[string][]*schema.Schema // More than one if alternatives differ on the key.
 	extras        []schema.Extra
 	unlisted      pattern // How a key that is not listed may be spelled.
 	key           pattern // Captures any key.
@@ -26,8 +26,14 @@ type fields struct {
 func newFields(s *schema.Schema, delimiters string, unconstrained bool) *fields {
 	f := &fields{objects: s.Objects(), listed: map[string][]*schema.Schema{}, unlisted: never, unconstrained: unconstrained}
 	for _, o := range f.objects {
-		for _, p := range o.Properties {
-			f.listed[p.Name] = append(f.listed[p.Name], p.Schema)
+		for i, p := range o.Properties {
+			// Alternatives that agree on a key share one schema for it, which is no rival to itself.
+			same := func(s *schema.Schema) bool { return s.Value(schema.Python) == p.Schema.Value(schema.Python) }
+			if at := slices.IndexFunc(f.listed[p.Name], same); at >= 0 {
+				o.Properties[i].Schema = f.listed[p.Name][at]
+			} else {
+				f.listed[p.Name] = append(f.listed[p.Name], p.Schema)
+			}
 		}
 		f.extras = append(f.extras, o.Extras...)
 	}
@@ -54,6 +60,24 @@ func (f *fields) schemas(key string) []*schema.Schema {
 	return found
 }
 
+// rivals returns the schemas that other alternatives than the given one may have for e's keys.
+func (f *fields) rivals(object int, e schema.Extra) (found []*schema.Schema) {
+	for i, o := range f.objects {
+		if i == object {
+			continue
+		}
+		for _, p := range o.Properties {
+			if grammar.Matches(e.Name, p.Name) {
+				found = append(found, p.Schema)
+			}
+		}
+		for _, other := range o.Extras {
+			found = append(found, other.Schema)
+		}
+	}
+	return found
+}
+
 // A memberFunc returns the grammar of a key with its value. Rivals are all the schemas that the
 // parser will weigh for that value.
 type memberFunc func(key grammar.Expr, value *schema.Schema, rivals []*schema.Schema) grammar.Expr
@@ -61,7 +85,7 @@ type memberFunc func(key grammar.Expr, value *schema.Schema, rivals []*schema.Sc
 // members is one or more members in any order.
 func (f *fields) members(separator grammar.Expr, member memberFunc) grammar.Expr {
 	var choices []grammar.Expr
-	for _, o := range f.objects {
+	for i, o := range f.objects {
 		set := grammar.Set{Separator: separator, Min: max(o.Min, 1), Max: o.Max}
 		for _, p := range o.Properties {
 			e := member(grammar.Lit(p.Name), p.Schema, f.schemas(p.Name))
@@ -69,7 +93,7 @@ func (f *fields) members(separator grammar.Expr, member memberFunc) grammar.Expr
 		}
 		var extras []grammar.Expr
 		for _, e := range o.Extras {
-			extras = append(extras, member(grammar.And(e.Name, f.unlisted.expr()), e.Schema, nil))
+			extras = append(extras, member(grammar.And(e.Name, f.unlisted.expr()), e.Schema, f.rivals(i, e)))
 		}
 		if len(extras) > 0 {
 			set.Extra = grammar.Alt(extras...)

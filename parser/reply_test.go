@@ -117,6 +117,25 @@ func TestTagValues(t *testing.T) {
 	}
 }
 
+func TestTagValuesHaveOneReading(t *testing.T) {
+	const ranges = `{"anyOf": [{"properties": {"a": {"const": 1}, "v": {"type": ["string", "integer"], "minimum": 9}}},
+		{"properties": {"a": {"const": 2}, "v": {"type": "integer"}}}]}`
+	const alike = `{"anyOf": [{"additionalProperties": {"type": "string"}}, {"additionalProperties": {"type": "integer"}}]}`
+	const shared = `{"properties": {"v": {}, "a": {}}, "anyOf": [{"required": ["v"]}, {"required": ["a"]}]}`
+	const open = `{"anyOf": [{"properties": {"v": {}, "a": {"type": "integer"}}}, {"additionalProperties": true}]}`
+	const list = `{"properties": {"v": {"anyOf": [{"enum": ["all"]}, {"type": "array"}]}}}`
+	for _, c := range [][3]string{
+		{ranges, `5</parameter><parameter=a>1`, "!1</parameter></function>$"},
+		{alike, `5</parameter><parameter=a>x`, "!x</parameter></function>$"},
+		{alike, `[5]`, `f{"v":"[5]"};`},
+		{shared, `[x`, `f{"v":"[x"};`},
+		{open, `[x`, "!x</parameter></function>$"},
+		{list, `["</parameter></function>"]`, `f{"v":["</parameter></function>"]};`},
+	} {
+		newRig(t, seedTags, Frame{}, [][2]string{{"f", c[0]}}).check(t, "<function=f>\n<parameter=v>"+c[1]+"</parameter></function>", c[2])
+	}
+}
+
 func TestFamilyReports(t *testing.T) {
 	for _, c := range []struct {
 		name       string

@@ -100,11 +100,14 @@ type tagBody struct {
 	*fields
 	valueEnd *stop
 	raw      grammar.Expr // Text in which no value would end.
+	// parsed has the schemas whose lists and objects the grammar does not take as raw text. Their
+	// strings may hold what ends a value, so the bracket alone has to decide how they are read.
+	parsed map[*schema.Schema]bool
 }
 
 func (t tags) compile(s *schema.Schema) body {
 	keyEnd, _ := utf8.DecodeRuneInString(unmark(t.keyClose.written(0)))
-	b := &tagBody{tags: t, fields: newFields(s, "<>\"\n"+string(keyEnd), t.unconstrained)}
+	b := &tagBody{tags: t, fields: newFields(s, "<>\"\n"+string(keyEnd), t.unconstrained), parsed: map[*schema.Schema]bool{}}
 	ends := seq(t.closed, alt(t.keyOpen, t.end))
 	unclosedEnd := seq(t.beforeCall, t.nextCall)
 	// With keys that are not listed, a line that opens one could as well be part of the value.
@@ -124,33 +127,62 @@ func (t tags) compile(s *schema.Schema) body {
 
 const notString = schema.AnyType &^ schema.String
 
-// lookalike covers the texts that could be read as a value other than a string.
-var lookalike = func() grammar.Expr {
-	choices := []grammar.Expr{
-		grammar.Plus(pattern{chars: numberChars}.class()),
-		grammar.Seq(pattern{chars: "[{"}.class(), anyText),
+// brackets matches the start of a list or an object, if it is of the given types.
+func brackets(types schema.TypeSet) pattern {
+	list, object := never, never
+	if types.Has(schema.Array) {
+		list = lit("[")
 	}
-	for _, spelling := range slices.Sorted(maps.Keys(keywords)) {
-		choices = append(choices, grammar.Lit(spelling))
+	if types.Has(schema.ObjectType) {
+		object = lit("{")
+	}
+	return alt(list, object)
+}
+
+// lookalikes covers the texts that could be read as a value of the given types, other than a string.
+func lookalikes(types schema.TypeSet) grammar.Expr {
+	choices := []grammar.Expr{grammar.Seq(brackets(types).expr(), anyText)}
+	if types.Has(schema.Integer | schema.Number) {
+		choices = append(choices, grammar.Plus(pattern{chars: numberChars}.class()))
+	}
+	if types.Has(schema.Null | schema.Boolean) {
+		for _, spelling := range slices.Sorted(maps.Keys(keywords)) {
+			choices = append(choices, grammar.Lit(spelling))
+		}
 	}
 	return grammar.Alt(choices...)
-}()
+}
+
+// otherTypes returns the types of the rivals other than value itself.
+func otherTypes(value *schema.Schema, rivals []*schema.Schema) (types schema.TypeSet) {
+	for _, r := range rivals {
+		if r != value {
+			types |= r.Types()
+		}
+	}
+	return types
+}
 
 func (b *tagBody) member(key grammar.Expr, value *schema.Schema, rivals []*schema.Schema) grammar.Expr {
 	pad := grammar.Lit(b.pad)
 	typed := grammar.Seq(b.beforeTyped().expr(), pad, value.Only(notString).Value(schema.Python))
 	if !value.Types().Has(schema.String) {
+		b.parsed[value] = true
 		return grammar.Seq(b.keyOpen.expr(), key, typed)
 	}
 
 	text := value.Text()
-	if b.typedClose == nil && typesOf(rivals)&^value.Types() != 0 {
+	if b.typedClose == nil {
 		// The parser cannot tell which alternative of the arguments the model is writing.
-		text = grammar.Minus(text, lookalike)
+		text = grammar.Minus(text, lookalikes(otherTypes(value, rivals)))
 	}
 	if free, _ := grammar.IsEmpty(grammar.Minus(anyText, text)); !free {
 		// The parser takes a closer at the end for markup, and what is left might not fit.
 		text = grammar.Minus(text, grammar.Seq(anyText, seq(b.closer, space).inText()))
+		if b.typedClose == nil {
+			b.parsed[value] = true
+			text = grammar.Minus(text, lookalikes(value.Types()&(schema.Array|schema.ObjectType)))
+		}
 	} else if b.typedClose == nil {
 		typed = grammar.Nothing() // Raw text spells those values too.
 	}

@@ -64,7 +64,17 @@ func (r *tagReader) value(key string) step {
 			return r.typed()
 		}
 	}
+	var parsed schema.TypeSet
+	for _, s := range r.schemas {
+		if r.body.parsed[s] && !r.body.tags.unconstrained {
+			parsed |= s.Types()
+		}
+	}
+	bracket := seq(lit(r.body.pad), brackets(parsed))
 	raw := func() step {
+		if o := r.sees(&bracket, 0); o != miss {
+			return branch(o, r.typed, nil)
+		}
 		return branch(r.sees(&r.body.valueEnd.pattern, 0), r.raw, r.skip(lit(r.body.pad), r.raw))
 	}
 	if !r.body.cdata {
