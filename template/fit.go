@@ -52,7 +52,7 @@ func (t traits) fit(c Conversation, scribe Scribe) ([]entry, []chat.Tool) {
 		}
 	}
 	rest := c.Messages[len(c.Instructions()):]
-	if f.lacksQuestion(rest) {
+	if len(c.Messages) == 0 || f.lacksQuestion(rest) { // Most templates read messages[0].
 		f.add(newEntry(chat.User, ""))
 	}
 	for _, m := range rest {

@@ -112,6 +112,7 @@ func TestFitting(t *testing.T) {
 		},
 		{"text is continued", "", history{user("A"), assistant("It is ")}, `[user:A][assistant:It is `},
 		{"empty reply starts anew", "", history{user("A"), assistant("")}, `[user:A][assistant:`},
+		{"nothing but an empty reply", "", history{assistant("")}, `[user:][assistant:`},
 		{"calls are closed_R04", "", history{user("A"), calls("1")}, `[user:A][assistant:<1 f {"n": "1"}>][assistant:`},
 		{
 			"results by id", "", history{calls("1", "2"), result("2"), user("A"), result("1")},
