@@ -55,7 +55,8 @@ func (t traits) fit(c Conversation, scribe Scribe) ([]entry, []chat.Tool) {
 	if len(c.Messages) == 0 || f.lacksQuestion(rest) { // Most templates read messages[0].
 		f.add(newEntry(chat.User, ""))
 	}
-	for _, m := range rest {
+	for i, m := range rest {
+		f.keepReplyOpen(m, rest[i+1:])
 		f.addMessage(m)
 	}
 	f.placeInstructions(system)
@@ -101,6 +102,21 @@ func (f *fitter) lacksQuestion(messages []Message) bool {
 		return true
 	}
 	return len(messages) > 0 && !isUser(messages[0]) && (f.userFirst || f.userBeforeCalls && len(messages[0].Calls) > 0)
+}
+
+// keepReplyOpen asks for more fitting of a message that would end the prompt outside any reply.
+// Earlier in the history, the template's own rendering of such a message stands.
+func (f *fitter) keepReplyOpen(m Message, later []Message) {
+	isTurn := func(m Message) bool { return m.Role == chat.User || m.Role == chat.Assistant }
+	switch last := f.last().role; {
+	case m.Role == chat.ToolResult && f.closedAfterStray && last != chat.User && last != chat.ToolResult:
+		f.omitsStrayResults = f.omitsStrayResults || !slices.ContainsFunc(later, isTurn)
+	case m.Role != chat.Assistant || len(later) > 0:
+	case len(m.Calls) == 0:
+		f.alternates = f.alternates || f.closedAfterReply
+	case !slices.ContainsFunc(m.Calls, func(c Call) bool { return c.Answered }):
+		f.needsResults = f.needsResults || f.closedAfterCalls
+	}
 }
 
 func (f *fitter) addMessage(m Message) {

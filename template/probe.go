@@ -43,6 +43,7 @@ var (
 
 	system   = Message{Role: chat.System, Text: wordSystem}
 	question = Message{Role: chat.User, Text: wordQuestion}
+	stray    = Message{Role: chat.ToolResult, Text: wordResult, CallID: "stray"}
 	followUp = Message{Role: chat.User, Text: wordFollowUp}
 	reply    = Message{Role: chat.Assistant, Text: wordAnswer}
 	aside    = Message{Role: chat.System, Text: wordAside}
@@ -60,6 +61,7 @@ func (t *Template) probe() error {
 	t.probeThoughts()
 	t.probeTextAfterResults()
 	t.probeOrder()
+	t.probeEndings()
 	return nil
 }
 
@@ -112,9 +114,24 @@ func (t *Template) probeOrder() {
 	t.needsUser = !shows(t.try(nil, system), wordSystem)
 	t.toolsNeedUser = !t.omitsTools && !t.needsUser && !shows(t.try(probeTools, system), wordTool)
 
-	stray := Message{Role: chat.ToolResult, Text: wordResult, CallID: "stray"}
 	t.omitsStrayResults = !t.omitsResults &&
 		!shows(t.try(probeTools, question, stray, reply, stray, followUp), wordResult, wordAnswer, wordResult, wordFollowUp)
+}
+
+// probeEndings finds the messages after which the template opens no reply.
+func (t *Template) probeEndings() {
+	second := Message{Role: chat.Assistant, Text: wordAside}
+	seam := between(t.try(nil, question, reply, second, followUp), wordAnswer, wordAside)
+	t.closedAfterReply = seam != "" && strings.HasPrefix(t.Seams().BeforeUser, seam)
+
+	unanswered := calling(1)
+	unanswered.Calls[0].Answered = false
+	ended := t.try(probeTools, question, unanswered)
+	t.closedAfterCalls = !t.needsResults && !t.alternates && strings.HasPrefix(t.try(probeTools, question, unanswered, followUp), ended)
+
+	ended = t.try(probeTools, question, reply, stray)
+	t.closedAfterStray = !t.omitsResults && !t.omitsStrayResults && !strings.HasSuffix(ended, t.generationPrompt()) &&
+		after(ended, wordResult) != after(t.try(probeTools, question, calling(1)), wordResult+"1")
 }
 
 // try renders a probe, and returns nothing if the template fails.

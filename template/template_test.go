@@ -171,6 +171,33 @@ func TestFitting(t *testing.T) {
 	}
 }
 
+func TestOddEndingsOpenAReply(t *testing.T) {
+	type history = []chat.Message
+	// Only a question or the result of a call opens a reply, with a marker or with none.
+	const source = `{% for m in messages %}{% if m.role == "assistant" %}{{ m.content }}` +
+		`{% for c in m.tool_calls %}<{{ c.function.name }} {{ c.function.arguments | tojson }}>{% endfor %}.` +
+		`{% else %}[{{ m.role }}:{{ m.content }}]{% if (add_generation_prompt or not loop.last) and (m.role == "user" or ` +
+		`loop.previtem and (loop.previtem.tool_calls or loop.previtem.role == "tool")) %}MARKER{% endif %}{% endif %}{% endfor %}`
+	for _, c := range []struct {
+		marker   string
+		messages history
+		want     string
+	}{
+		{"Reply:", history{assistant("B"), assistant("C")}, "B\n\nC"},
+		{"Reply:", history{assistant("B"), assistant("C"), user("D")}, "B.C.[user:D]Reply:"},
+		{"Reply:", history{assistant("B"), result("1")}, "B.[user:got result 1]Reply:"},
+		{"Reply:", history{assistant("B"), result("1"), user("D")}, "B.[tool:result 1][user:D]Reply:"},
+		{"", history{calls("1")}, `<f {"n": "1"}>.[tool:]`},
+		{"", history{calls("1"), user("D")}, `<f {"n": "1"}>.[user:D]`},
+	} {
+		template := load(t, strings.Replace(source, "MARKER", c.marker, 1))
+		got, err := renderRequest(template, &chat.Request{Messages: append(history{user("A")}, c.messages...)})
+		if want := "[user:A]" + c.marker + c.want; got != want {
+			t.Errorf("got  %q, %v\nwant %q", got, err, want)
+		}
+	}
+}
+
 func TestToolsReachATemplateThatHasNone_R64(t *testing.T) {
 	template := load(t, `{% for m in messages %}[{{ m.role }}:{{ m.content }}]{% endfor %}`)
 	got := mustRender(t, template, instruction("S"), user("A"), calls("1"), result("1"), calls("2"), result("2"))

@@ -39,6 +39,11 @@ type traits struct {
 	needsResults        bool
 	needsReplyToResults bool
 
+	// The template opens no reply after these.
+	closedAfterReply bool
+	closedAfterCalls bool
+	closedAfterStray bool
+
 	reasoningKey  string // Empty if past thoughts are never printed.
 	needsThought  bool
 	thoughtOrText bool
@@ -82,6 +87,9 @@ func (t *Template) Quirks() []string {
 		{t.omitsStrayResults, "has no place for a result without a call: it becomes user-side text"},
 		{t.needsResults, "needs a result for every call: an empty one is supplied"},
 		{t.needsReplyToResults, "needs a reply between a result and a user message: an empty one is supplied"},
+		{t.closedAfterReply, "opens no reply after another: one to be continued joins the one before it"},
+		{t.closedAfterCalls, "opens no reply after calls: the last get empty results"},
+		{t.closedAfterStray, "opens no reply after a result without a call: the last becomes user-side text"},
 		{t.reasoningKey == "", "prints no past thoughts"},
 		{t.reasoningKey != "" && t.reasoningKey != reasoningKeys[0], "reads thoughts from " + t.reasoningKey},
 		{t.needsThought, "needs a thought in each assistant message: it gets an empty one"},
