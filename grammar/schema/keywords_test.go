@@ -96,6 +96,25 @@ func TestArguments(t *testing.T) {
 	})
 }
 
+func TestMentionedPropertiesAreNotClosedOut(t *testing.T) {
+	const b = `{"properties": {"b": {}}, "required": ["b"]}`
+	const draft4 = `"$schema": "http://json-schema.org/draft-04/schema#"`
+	examples := []example{
+		{"beside any object", `{"properties": {"a": {}}, "anyOf": [` + b + `, {"type": "object"}]}`, `{"a": 1, "b": 1}`, `{"x": 1}`},
+		{"beside a case that holds", `{"properties": {"a": {}}, "required": ["a"], "anyOf": [{"required": ["a"]}, ` + b + `]}`, `{"a": 1, "b": 1}`, `{"a": 1, "x": 1}`},
+		{"beside a negation", `{"properties": {"a": {}}, "allOf": [{"oneOf": [{"not": {"required": ["b"]}}, ` + b + `]}]}`, `{"b": 1}`, `{"x": 1}`},
+		{"inside a case", `{"properties": {"c": {"properties": {"a": {}}}}, "anyOf": [{"properties": {"c": ` + b + `}}, {}]}`, `{"c": {"a": 1, "b": 1}}`, `{"c": {"x": 1}}`},
+		{"inside a condition", `{"properties": {"c": {"properties": {"a": {}}}}, "if": {"required": ["c"]}, "then": {"properties": {"c": ` + b + `}}}`, `{"c": {"b": 1}}`, `{"c": {"b": 1, "x": 1}}`},
+		{"dependent", `{"properties": {"a": {}}, "dependencies": {"a": ["b"], "c": {"required": ["d"]}}}`, `{"a": 1, "b": 1} | {"c": 1, "d": 1}`, `{"x": 1}`},
+		{"contained", `{"properties": {"c": {"items": {"properties": {"a": {}}}, "contains": ` + b + `}}}`, `{"c": [{"b": 1}]}`, `{"c": [{"b": 1, "x": 1}]}`},
+		{"by propertyNames", `{"properties": {"a": {}}, "propertyNames": {"enum": ["a", "b"]}}`, `{"b": 1}`, ``},
+		{"beside an old $ref", `{` + draft4 + `, "$ref": "#/definitions/b", "properties": {"a": {"$ref": "#"}}, "definitions": {"b": ` + b + `}}`, `{"a": {"b": 1}, "b": 1}`, `{"a": 1} | {"b": 1, "x": 1}`},
+		{"in a later draft's keyword", `{` + draft4 + `, "properties": {"a": {}}, "if": {}, "then": ` + b + `}`, `{"b": 1}`, `{"x": 1}`},
+	}
+	run(t, defaultTool, examples)
+	run(t, strictTool, examples)
+}
+
 func TestWithoutStrict(t *testing.T) {
 	run(t, defaultTool, []example{
 		{"values are loose", `{"properties": {"a": {"type": "string", "pattern": "^x$", "maxLength": 1}}}`, `{"a": "hello"}`, `{"a": 1} | {"b": ""}`},

@@ -19,6 +19,7 @@ type place struct {
 	byKey    map[string]*place
 	base     *url.URL // See [document.base].
 	node     *node    // The subschema here, once it has been asked for.
+	mention  *node    // See [compiler.mentions].
 }
 
 // inside returns the places of an object's members or an array's items.

@@ -97,7 +97,7 @@ func (c *compiler) read(p *place) *node {
 		return c.loose(p.node.origin, AnyType, overBudget)
 	}
 	s, parts := c.enforced(p)
-	parts = append(parts, c.local(s))
+	parts = append(parts, c.local(s), c.mentionsBesides(s))
 	for _, k := range s.clauses {
 		if n := c.applicator(s, k); n != anything {
 			parts = append(parts, n)
@@ -121,9 +121,6 @@ func (c *compiler) enforced(p *place) (subschema, []*node) {
 			skipped = append(skipped, c.fault(from, k.takes.complaint(k.value)))
 		case !c.Strict && !k.structural:
 			skipped = append(skipped, c.loose(from, k.concerns, notStrict))
-			if k.name == "if" || k.takes == aMap { // It may list properties that must not be closed out.
-				skipped = append(skipped, c.opening(from))
-			}
 		default:
 			return false
 		}
@@ -145,12 +142,9 @@ func (c *compiler) applicator(s subschema, k clause) *node {
 	case "allOf":
 		return c.and(c.eachInPlace(from, k.place)...)
 	case "anyOf":
-		if union := c.or(from, c.eachInPlace(from, k.place)...); union != anything {
-			return union
-		}
-		return c.opening(from) // The cases that were absorbed may list properties.
+		return c.union(from, k.place)
 	case "oneOf":
-		return c.oneOf(from, c.eachInPlace(from, k.place))
+		return c.oneOf(from, k.place)
 	case "not":
 		return c.not(c.inPlace(from, k.place))
 	case "if":
@@ -189,14 +183,23 @@ func (c *compiler) eachInPlace(from origin, list *place) []*node {
 	return nodes
 }
 
-func (c *compiler) oneOf(from origin, cases []*node) *node {
-	switch {
-	case len(cases) == 1:
-		return cases[0]
-	case !c.Strict:
-		return c.and(c.or(from, cases...), c.loose(from, AnyType, notStrict))
+// union returns the formula of anyOf.
+func (c *compiler) union(from origin, list *place) *node {
+	union := c.or(from, c.eachInPlace(from, list)...)
+	if union == anything && c.Arguments {
+		return c.and(c.mentionsIn(list)...)
 	}
-	return c.newNode(opOne, from, cases...)
+	return union
+}
+
+func (c *compiler) oneOf(from origin, list *place) *node {
+	switch {
+	case len(list.inside()) == 1:
+		return c.union(from, list)
+	case !c.Strict:
+		return c.and(c.union(from, list), c.loose(from, AnyType, notStrict))
+	}
+	return c.newNode(opOne, from, c.eachInPlace(from, list)...)
 }
 
 func (c *compiler) conditional(from origin, s subschema) *node {

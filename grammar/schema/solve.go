@@ -92,13 +92,17 @@ func (c *compiler) uniteCases(s *shape, cases []*node) *shape {
 	results := make([]*shape, len(cases))
 	for i, n := range cases {
 		if results[i] = c.narrow(s, n); results[i].keeps(s) {
-			return s
+			return c.mentioning(s, cases)
 		}
 		if !c.Spend(results[i].size()) {
 			return s.noting(note{c.solving, overBudget, AnyType})
 		}
 	}
-	return unite(results)
+	all := unite(results)
+	if slices.Contains(all.objects, anyObject) {
+		return c.mentioning(all, cases)
+	}
+	return all
 }
 
 // keeps reports whether s is known to hold all of a piece.
