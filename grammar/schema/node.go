@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/binary"
 	"slices"
+	"strings"
 
 	"tcserve/chat"
 )
@@ -93,10 +94,12 @@ func (c *compiler) source(p *place) *node {
 }
 
 // isNever recognises {"not": {}}, which is how Zod and TypeBox write false. Loosened like any
-// other not, it would let every value into the union that holds it.
+// other not, it would let every value into the union that holds it. Zod's openAi target writes
+// a reference in place of {}.
 func isNever(schema chat.JSON) bool {
 	negated := schema.Get("not")
-	return negated.Kind() == chat.Object && len(negated.Members()) == 0 && !schema.Get("nullable").IsTrue()
+	isAny := len(negated.Members()) == 0 || strings.HasSuffix(negated.Get("$ref").Text(), "/OpenAiAnyType")
+	return negated.Kind() == chat.Object && isAny && !schema.Get("nullable").IsTrue()
 }
 
 func (c *compiler) leaf(from origin, s *shape) *node {

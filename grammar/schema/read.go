@@ -83,8 +83,8 @@ func (c *compiler) inPlace(from origin, p *place) *node {
 		return c.fault(from, "it leads back to itself without entering a member or an item")
 	case c.readDepth > maxDepth:
 		return c.fault(from, fmt.Sprintf("it leads through more than %d references", maxDepth))
-	default:
-		c.formula(n)
+	case c.formula(n) == nothing && !c.Strict: // It refers to false, and is no fault to be loosened.
+		return nothing
 	}
 	return n
 }
