@@ -50,6 +50,7 @@ func TestWhatIsLoosenedIsCheckedAfterwards(t *testing.T) {
 		{`{"not": {"pattern": "\\bx"}}`, "pattern", `"ax"`, `"a x"`, "at #:"},
 		{`{"pattern": "^[^]\\b[a]$"}`, "pattern", `"-a"`, `"ba"`, "at #:"},
 		{`{"pattern": "^[^]]+\\b\\U0001F600$"}`, "pattern", `"ab😀"`, `"]b😀"`, "at #:"},
+		{`{"pattern": "^a{,2}\\b$"}`, "pattern", `"aa"`, `"aaa"`, "at #:"},
 		{`{"pattern": "(?i)\\Aa\\-\\b"}`, "pattern", `"A-b"`, `"A--"`, "at #:"},
 		{`{"pattern": "^\\p{Extended_Pictographic}$"}`, "pattern", `"😀"`, `"a"`, "at #:"},
 		{`{"patternProperties": {"(?<=a)b": {"type": "NULL"}}, "properties": {"ab": {}, "b": {}}}`, "patternProperties", `{"ab": null, "b": 1}`, `{"ab": 1}`, "at #/ab:"},

@@ -5,14 +5,15 @@ import (
 	"strings"
 )
 
-// Both expressions also match other escapes, and the first other classes, so as to step over them.
+// The expressions also match other escapes and, where it matters, other classes, so as to step over them.
 var (
 	bracketFirst = regexp.MustCompile(`(?s)\\.|\[\^?\](?:\[|(?:\\.|[^\[\]\\])*)\]|\[(?:\\.|[^\]\\])*\]`)
 	longEscape   = regexp.MustCompile(`(?s)\\U00(?:0[[:xdigit:]]|10)[[:xdigit:]]{4}|\\.`)
+	openCount    = regexp.MustCompile(`(?s)\\.|\[(?:\\.|[^\]\\])*\]|\{,\d+\}`)
 )
 
 // Respell writes in ECMAScript what Python, Go and Rust spell in a way that it would misread:
-// a class that starts with ], as in [^]], and \UXXXXXXXX.
+// a class that starts with ], as in [^]], \UXXXXXXXX, and Python's {,n}.
 func Respell(source string) string {
 	if strings.Contains(source, "[]") || strings.Contains(source, "[^]") {
 		source = bracketFirst.ReplaceAllStringFunc(source, func(class string) string {
@@ -33,6 +34,14 @@ func Respell(source string) string {
 				return string(r)
 			}
 			return `\u` + escape[6:]
+		})
+	}
+	if strings.Contains(source, "{,") {
+		source = openCount.ReplaceAllStringFunc(source, func(match string) string {
+			if match[0] != '{' {
+				return match
+			}
+			return "{0" + match[1:]
 		})
 	}
 	return source
