@@ -258,3 +258,18 @@ func TestStoppingKeepsAPromptWhoseReplyDoesNotComeBack(t *testing.T) {
 		wantComputed(r.t, "a retry", r.ask(running, end), 2)
 	})
 }
+
+func TestMoreOddTokensThanThereIsRoomForCostOnlyTheLastReply(t *testing.T) {
+	r := newRig(t, testmodel.Hybrid)
+	r.start()
+	tokens := func(s string) []vocab.Token { return r.model.Tokenize(s, false) }
+	odd, usual := slices.Repeat(slices.Concat(tokens(" we"), tokens("ather")), 70), slices.Repeat(tokens(" weather"), 70)
+	prompt := text(0, 100)
+	for step := range uint64(6) {
+		got := r.ask(prompt, slices.Concat(odd, end), turn.Boundary{At: len(prompt) - 1, Kind: turn.BeforeReply})
+		if most := 2*len(odd) + 2 + 100; got > most {
+			t.Errorf("step %d computed %d tokens, want at most %d", step, got, most)
+		}
+		prompt = slices.Concat(prompt, usual, end, text(1+step, 100))
+	}
+}

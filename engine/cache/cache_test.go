@@ -171,7 +171,7 @@ func TestRespell(t *testing.T) {
 	} {
 		cache := New(Options{MaxBytes: 1 << 20})
 		add(t, cache, c.cached, Passing)
-		r := cache.Respell(c.prompt, v.Vocab)
+		r := cache.Respell(c.prompt, v.Vocab, 100)
 		if end, ok := r.Position(len(c.prompt)); !slices.Equal(r.Tokens, c.want) || !ok || end != len(c.want) {
 			t.Errorf("%s: got %v ending at %d, want %v", c.name, r.Tokens, end, c.want)
 		}

@@ -28,9 +28,10 @@ func (r Respelling) Position(old int) (int, bool) {
 // Respell finds the cached sequence that spells most of a prompt. A model does not always write
 // the tokens that its tokenizer would, and its reply comes back as text; this lets the prompt
 // reuse it all the same. Markers must match as tokens, so text never turns into one.
-func (c *Cache) Respell(prompt []vocab.Token, v *vocab.Vocab) Respelling {
+// The prompt grows by at most maxGrowth tokens.
+func (c *Cache) Respell(prompt []vocab.Token, v *vocab.Vocab, maxGrowth int) Respelling {
 	exact := c.Find(prompt)
-	s := speller{prompt: prompt, vocab: v}
+	s := speller{prompt: prompt, vocab: v, maxGrowth: maxGrowth}
 	s.visit(c.root, cursor{})
 	if s.matched == exact.Known {
 		return Respelling{Tokens: prompt}
@@ -53,8 +54,9 @@ func (c *Cache) Respell(prompt []vocab.Token, v *vocab.Vocab) Respelling {
 
 // A speller searches the tree for the longest match by bytes.
 type speller struct {
-	prompt []vocab.Token
-	vocab  *vocab.Vocab
+	prompt    []vocab.Token
+	vocab     *vocab.Vocab
+	maxGrowth int
 
 	// The best so far: the prompt's first matched tokens spell the path up to position end of segment.
 	matched, end int
@@ -67,7 +69,7 @@ type cursor struct{ token, offset int }
 func (s *speller) visit(seg *segment, at cursor) {
 	children := slices.SortedFunc(slices.Values(seg.children), func(a, b *segment) int { return a.start - b.start })
 	for position, ok := seg.start, true; ok; position++ {
-		if at.offset == 0 && at.token > s.matched {
+		if at.offset == 0 && at.token > s.matched && position-at.token <= s.maxGrowth {
 			s.matched, s.end, s.segment = at.token, position, seg
 		}
 		for ; len(children) > 0 && children[0].start == position; children = children[1:] {

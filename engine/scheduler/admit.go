@@ -20,10 +20,7 @@ func (s *Scheduler) enqueue(q *sequence) {
 
 // respell gives a prompt the spelling that the cache knows best.
 func (s *Scheduler) respell(q *sequence) {
-	r := s.cache.Respell(q.tokens, s.config.Vocab)
-	if len(r.Tokens) > len(q.tokens)+maxGrowth {
-		return
-	}
+	r := s.cache.Respell(q.tokens, s.config.Vocab, maxGrowth)
 	var boundaries []turn.Boundary
 	for _, b := range q.boundaries {
 		if at, ok := r.Position(b.At); ok {
