@@ -14,20 +14,31 @@ func readContents(history *wire.History, system, list wire.Field) []chat.Message
 		history.Add(chat.Message{Role: chat.System, Text: text})
 	}
 	var turn []wire.Field // The model's parts. SDKs keep each chunk of a stream as a content of its own.
+	endTurn := func(reply ...wire.Field) {
+		addModel(history, turn)
+		addUser(history, reply)
+		turn = nil
+	}
 	for content := range each(list.Required()) {
 		parts := slices.Collect(each(content.Required().Get("parts")))
 		role := wire.OneOf(content.Get("role"), "user", "model", "function", "tool", "")
-		if role == "model" {
-			turn = append(turn, parts...)
+		if role != "model" && !slices.ContainsFunc(parts, isCall) { // The role is optional, and only the model calls.
+			endTurn(parts...)
 			continue
 		}
-		addModel(history, turn)
-		addUser(history, parts)
-		turn = nil
+		for _, part := range parts {
+			if get(part, "functionResponse").IsSet() { // Some gateways give it the model's role.
+				endTurn(part)
+			} else {
+				turn = append(turn, part)
+			}
+		}
 	}
-	addModel(history, turn)
+	endTurn()
 	return history.Required(list)
 }
+
+func isCall(part wire.Field) bool { return get(part, "functionCall").IsSet() }
 
 func readSystem(history *wire.History, system wire.Field) string {
 	if system.Kind() == chat.String {
