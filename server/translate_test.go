@@ -126,6 +126,7 @@ The tool h can be called now. Its definition: {"name":"h","description":"","para
 		`{'contents':{'parts':{'text':'a'}},'generationConfig':{'responseMimeType':'text/x.enum','responseSchema':{'type':'STRING','enum':['빨강','2\'\n']}}}`,
 		`user: a | root ::= "빨강" | "2\"\n"`},
 	{"Google Search alone", geminiPath, `{'contents':[{'parts':[{'text':'a'}]}],'tools':[{'googleSearch':{}}]}`, "400 tools: web search is not supported"},
+	{"a tool that only Gemini knows", geminiPath, `{'contents':[{'parts':[{'text':'a'}]}],'tools':[{'computer_use':{}}]}`, "400 tools[0].computer_use: the tool"},
 	{"several candidates", geminiPath, `{'contents':[{'parts':[{'text':'a'}]}],'generationConfig':{'candidateCount':2}}`, "400 generationConfig.candidateCount"},
 
 	{"schemas and arguments stay whole", ollamaPath,

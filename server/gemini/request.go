@@ -66,6 +66,9 @@ func readTools(list wire.Field, strict bool) []chat.Tool {
 				searchesWeb = true
 			}
 		}
+		if computer := get(group, "computerUse"); computer.IsSet() {
+			computer.Refuse(wire.NoVendorTool, wire.Quote("computerUse"))
+		}
 		for declaration := range each(get(group, "functionDeclarations")) {
 			declaration.Ignore("response", "responseJsonSchema", "response_json_schema", "behavior")
 			tool := wire.Tool(declaration, schemaOf(declaration, "parametersJsonSchema", "parameters"))
