@@ -97,6 +97,16 @@ func TestMessageOfNoTokensOnlyWarmsTheCache(t *testing.T) {
 	}
 }
 
+func TestSystemMessageSetsTheEffort(t *testing.T) {
+	backend := says(done(chat.FinishStop))
+	body := `{'thinking':{'type':'adaptive'},'output_config':{'effort':'high'},'messages':[{'role':'system','output_config':{'effort':'max'}},
+		{'role':'system','content':[],'output_config':{'effort':'low'}},{'role':'user','content':'a'},{'role':'system','content':'b'}]}`
+	if got := serve(t, backend, server.Options{}).send("POST", messagesPath, doubleQuoted(body)); got.status != 200 {
+		t.Fatal(got.body)
+	}
+	same(t, backend.request.Load().Thinking.Effort, chat.EffortLow)
+}
+
 func TestModelSeesInputExamples(t *testing.T) {
 	backend := says(done(chat.FinishStop))
 	body := `{'tools':[{'name':'f','description':'d','input_examples':[{'a':1}]}],'messages':[{'role':'user','content':'a'}]}`

@@ -12,6 +12,7 @@ import (
 type conversation struct {
 	history wire.History
 	tools   toolbox
+	effort  chat.Effort // Of the last message that sets one.
 }
 
 func (c *conversation) read(system, list wire.Field) []chat.Message {
@@ -19,16 +20,28 @@ func (c *conversation) read(system, list wire.Field) []chat.Message {
 	if len(list.Required().JSON().Items()) == 0 {
 		list.Refuse("must be an array of at least one message")
 	}
+	usersLeft := 0
+	for _, item := range list.JSON().Items() {
+		if item.Get("role").Text() == string(chat.User) {
+			usersLeft++
+		}
+	}
 	for item := range list.Items() {
-		item.Ignore("output_config")
-		content := item.Get("content").Required()
+		content, output := item.Get("content"), item.Get("output_config")
+		if !output.IsSet() {
+			content.Required()
+		}
+		c.effort = cmp.Or(wire.OneOf(output.Get("effort"), chat.Efforts...), c.effort)
 		switch wire.OneOf(item.Get("role").Required(), chat.User, chat.Assistant, chat.System, chat.Developer) {
 		case chat.User:
 			c.addUser(content)
+			usersLeft--
 		case chat.Assistant:
 			c.addAssistant(content)
 		default:
-			c.addSystem(content)
+			if wire.OneOf(item.Get("clear_at"), "never", "next_user_message") != "next_user_message" || usersLeft == 0 {
+				c.addSystem(content)
+			}
 		}
 	}
 	return c.history.Required(list)

@@ -1,6 +1,8 @@
 package anthropic
 
 import (
+	"cmp"
+
 	"tcserve/chat"
 	"tcserve/server/wire"
 )
@@ -25,7 +27,6 @@ func readRequest(body wire.Field, history wire.History) *chat.Request {
 		ToolChoice: readToolChoice(choice),
 		SingleCall: choice.Get("disable_parallel_tool_use").BoolOr(false),
 		Answer:     readFormat(output.Get("format"), body.Get("output_format")),
-		Thinking:   readThinking(body.Get("thinking"), output.Get("effort")),
 		Sampling:   wire.Sampling(body),
 		MaxTokens:  1,
 		Stop:       wire.Stops(body.Get("stop_sequences")),
@@ -33,6 +34,7 @@ func readRequest(body wire.Field, history wire.History) *chat.Request {
 	if !onlyWarms(body) {
 		request.MaxTokens = wire.TokenLimit(body.Get("max_tokens"))
 	}
+	request.Thinking = readThinking(body.Get("thinking"), cmp.Or(c.effort, wire.OneOf(output.Get("effort"), chat.Efforts...)))
 	request.Tools = c.tools.callable() // Only now is it known which deferred tools were loaded.
 	return request
 }
@@ -73,9 +75,9 @@ func readFormat(places ...wire.Field) chat.Answer {
 
 // readThinking leaves thinking off unless it is asked for, as Anthropic does: such a client
 // expects the first block to be text.
-func readThinking(thinking, effort wire.Field) chat.Thinking {
+func readThinking(thinking wire.Field, effort chat.Effort) chat.Thinking {
 	thinking.Ignore("display")
-	asked := chat.Thinking{Effort: wire.OneOf(effort, chat.Efforts...), Budget: wire.Budget(thinking.Get("budget_tokens"))}
+	asked := chat.Thinking{Effort: effort, Budget: wire.Budget(thinking.Get("budget_tokens"))}
 	switch wire.OneOf(thinking.Get("type"), "enabled", "adaptive", "disabled", "between_tools") {
 	case "enabled":
 		asked.Enabled = new(true)
