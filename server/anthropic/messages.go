@@ -120,9 +120,9 @@ func typeOf(block wire.Field) string {
 func (c *conversation) readBlock(block wire.Field) string {
 	switch typeOf(block) {
 	case "document":
-		return titled(block, c.readDocument(block))
+		return headed(c.readDocument(block), block.Get("title"), block.Get("context"))
 	case "search_result":
-		return titled(block, wire.Content(block.Get("content"), c.readLeaf))
+		return headed(wire.Content(block.Get("content"), c.readLeaf), block.Get("title"), block.Get("source"))
 	case "tool_reference":
 		return c.tools.load(block.Get("tool_name").Required().Text())
 	case "tool_addition":
@@ -168,9 +168,13 @@ func (c *conversation) readDocument(block wire.Field) string {
 	}
 }
 
-func titled(block wire.Field, text string) string {
-	if title := block.Get("title").Text(); title != "" {
-		return title + "\n" + text
+// headed puts each heading that was sent on a line before the text.
+func headed(text string, headings ...wire.Field) string {
+	var lines []string
+	for _, heading := range headings {
+		if line := heading.Text(); line != "" {
+			lines = append(lines, line)
+		}
 	}
-	return text
+	return strings.Join(append(lines, text), "\n")
 }
