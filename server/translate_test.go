@@ -96,6 +96,8 @@ The tool h can be called now. Its definition: {"name":"h","description":"","para
 		{'type':'function_call','call_id':'c','namespace':'mcp__fs__','name':'ls','arguments':'{'},{'type':'custom_tool_call','call_id':'d','name':'patch','input':'x'},
 		{'type':'custom_tool_call_output','call_id':'d','output':'ok'},{'type':'function_call_output','call_id':'c','output':[{'type':'input_image'}]}]}`,
 		`developer: d | assistant ( hm?>): a [{c mcp__fs__ls {} {d patch {"input":"x"}}] | tool d: ok | tool c: ` + noImage},
+	{"outputs without ids", responsesPath,
+		`{'input':[{'type':'function_call_output','name':'g','output':'a'},{'type':'function_call_output','namespace':'n','name':'f','output':'b'}]}`, "tool g: a | tool n__f: b"},
 	{"foreign reasoning", responsesPath,
 		`{'input':[{'type':'reasoning','summary':[],'encrypted_content':'gAAAA'},{'role':'user','content':'a'},{'type':'reasoning','summary':[{'text':'b'}],'encrypted_content':null}]}`, "user: a | assistant (b): "},
 	{"tools in the input", responsesPath, `{'input':[{'type':'additional_tools','tools':[{'type':'function','name':'f'}]},{'role':'user','content':'a'}]}`, "user: a | f null"},

@@ -53,7 +53,11 @@ func (x *exchange) readItem(item wire.Field) {
 		x.extend(chat.Message{Calls: []chat.Call{{ID: item.Get("call_id").Text(), Name: flatName(item), Arguments: arguments.String()}}})
 	case "function_call_output", "custom_tool_call_output":
 		item.Ignore("name", "namespace")
-		x.history.Add(chat.Message{Role: chat.ToolResult, CallID: item.Get("call_id").Text(), Text: x.history.OpenAIContent(item.Get("output"))})
+		result := chat.Message{Role: chat.ToolResult, CallID: item.Get("call_id").Text(), Text: x.history.OpenAIContent(item.Get("output"))}
+		if item.Get("name").Text() != "" { // The id is optional, and the name then finds the call.
+			result.Name = flatName(item)
+		}
+		x.history.Add(result)
 	case "additional_tools":
 		item.Ignore("role")
 		x.tools.read(item.Get("tools"))
