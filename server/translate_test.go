@@ -104,6 +104,7 @@ The tool h can be called now. Its definition: {"name":"h","description":"","para
 	{"a change of effort", responsesPath,
 		`{'reasoning':{'effort':'high'},'input':[{'role':'user','content':'a'},{'type':'configuration_update','reasoning':{'effort':'none'}}]}`, "user: a | no effort"},
 	{"a change of tools", responsesPath, `{'input':[{'type':'configuration_update','tools':{}}]}`, "400 input[0].tools: cannot be changed"},
+	{"a trigger of compaction", responsesPath, `{'input':[{'role':'user','content':'a'},{'type':'compaction_trigger'}]}`, "400 input[1]: compaction is not supported"},
 	{"names that collide", responsesPath,
 		`{'input':'a','tools':[{'type':'function','name':'n__f'},{'type':'namespace','name':'n','tools':[{'type':'function','name':'f'}]}]}`, "400 tools[1].tools[0].name: two tools"},
 	{"an unknown response", responsesPath, `{'input':'a','previous_response_id':'resp_x'}`, `400 previous_response_id: \"resp_x\" was not found`},

@@ -67,6 +67,8 @@ func (x *exchange) readItem(item wire.Field) {
 		}
 	case "configuration_update":
 		x.readUpdate(item)
+	case "compaction_trigger":
+		item.Refuse("compaction is not supported: ask for a summary in a message")
 	default: // What a hosted tool did on another server.
 		wire.LogIgnored("input item", kind)
 	}
