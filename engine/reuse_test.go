@@ -273,3 +273,18 @@ func TestMoreOddTokensThanThereIsRoomForCostOnlyTheLastReply(t *testing.T) {
 		prompt = slices.Concat(prompt, usual, end, text(1+step, 100))
 	}
 }
+
+func TestAReminderAtTheEndOfEachPromptDoesNotCostTheStepBefore(t *testing.T) {
+	r := newRig(t, testmodel.Hybrid)
+	r.start()
+	history := text(0, 100)
+	for step := range uint64(5) {
+		history = slices.Concat(history, text(10+step, 400))
+		prompt := slices.Concat(history, text(20+step, 40+5*int(step)))
+		got := r.ask(prompt, end, turn.Boundary{At: len(prompt) - 2, Kind: turn.BeforeReply})
+		// The second prompt is the first to show the habit.
+		if most := 400 + 60 + 64; step >= 2 && got > most {
+			t.Errorf("step %d computed %d tokens, want at most %d", step, got, most)
+		}
+	}
+}

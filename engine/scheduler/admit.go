@@ -139,7 +139,7 @@ func (s *Scheduler) start(q *sequence, from start) {
 		q.restoring = from.match.Pieces(shared)
 	}
 	if s.config.Layers.NeedSnapshots() {
-		q.planStops(from.match)
+		q.planStops(from.match, s.droppedTail(q, from.match.Known))
 	}
 	q.reportStart(from)
 	s.cache.Use(from.match)

@@ -6,6 +6,7 @@ import (
 
 	"tcserve/engine/cache"
 	"tcserve/turn"
+	"tcserve/vocab"
 )
 
 const (
@@ -19,6 +20,10 @@ const (
 	// dates; historyStride spaces those among the messages.
 	preambleStride = 512
 	historyStride  = 2048
+
+	// tailSlack allows for a reminder that is longer than the last one. It is under minStopGain, so
+	// that the place where the next prompt parts gets no snapshot of its own.
+	tailSlack = 48
 )
 
 // projectTails are lengths of system text to keep a snapshot before. Clients end that text with what
@@ -33,7 +38,7 @@ type stop struct {
 
 // planStops chooses the snapshots for the tokens still to compute: first where prompts are known
 // or likely to branch, then enough others that no branch falls far behind one.
-func (q *sequence) planStops(match cache.Match) {
+func (q *sequence) planStops(match cache.Match, droppedTail int) {
 	var likely []stop
 	var messages []int
 	preamble := 0
@@ -64,6 +69,10 @@ func (q *sequence) planStops(match cache.Match) {
 	for _, s := range likely {
 		q.addStopIfClear(s, minStopGain)
 	}
+	// A client that took a reminder off the end of its last prompt will take it off this one too.
+	if at := q.prompt - droppedTail - tailSlack; droppedTail > 0 && at-q.computed >= 2*minStopGain {
+		q.addStopIfClear(stop{at, cache.Passing}, tailSlack/2)
+	}
 	// A prompt that has come twice may come again, as when a user asks for another reply.
 	if last := q.prompt - 1; match.Known == last {
 		q.addStopIfClear(stop{last, cache.Passing}, minEndGain)
@@ -80,6 +89,18 @@ func (q *sequence) planStops(match cache.Match) {
 	for at := q.computed + historyStride; at < q.prompt; at += historyStride / 4 {
 		q.addStopIfClear(stop{at, cache.Passing}, historyStride)
 	}
+}
+
+// droppedTail returns how many tokens q lacks of the end of the recent prompt that it parts from at
+// known, or 0 if that prompt's boundaries foretold as much.
+func (s *Scheduler) droppedTail(q *sequence, known int) int {
+	unforeseen := func(b turn.Boundary) bool { return b.At > known && (b.Kind == turn.Kept || b.Kind == turn.BeforeReply) }
+	for _, r := range slices.Backward(s.recent) {
+		if vocab.CommonPrefix(r.tokens, q.tokens) == known && slices.ContainsFunc(r.boundaries, unforeseen) {
+			return r.prompt - known
+		}
+	}
+	return 0
 }
 
 // addStopIfClear adds a stop that is at least gap tokens from the start and from every other.
