@@ -28,13 +28,13 @@ var firstPart = regexp.MustCompile(`-00001(-of-\d{5}\.gguf)$`)
 
 // identityOf returns text that changes when any of a model's files does.
 func identityOf(path string) string {
-	identity := path
+	var stamps []int64
 	for part := 1; part == 1 || firstPart.MatchString(path); part++ {
 		info, err := os.Stat(firstPart.ReplaceAllString(path, fmt.Sprintf("-%05d$1", part)))
 		if err != nil {
 			break
 		}
-		identity += fmt.Sprintf(" %d %d", info.Size(), info.ModTime().UnixNano())
+		stamps = append(stamps, info.Size(), info.ModTime().UnixNano())
 	}
-	return identity
+	return fmt.Sprint(path, stamps)
 }

@@ -92,14 +92,15 @@ func tempt(t *testing.T, format *parser.Format, c turn.Config, control bool, req
 		if begun != "" {
 			r.Messages = append(r.Messages, chat.Message{Role: chat.Assistant, Text: begun})
 		}
-		script := "<eos>"
+		replies := []string{""}
 		for range 2 {
 			calls := make([]chat.Call, rng.IntN(3))
 			for i := range calls {
 				calls[i] = chat.Call{Name: pick(rng, names...), Arguments: fmt.Sprintf(`{"a": %s, %q: %s}`, value(), pick(rng, "ab", "ab", "ab", "a", junk()), value())}
 			}
-			script += pick(rng, "", "", "<think></think>", "<think>"+junk()+"</think>\n\n") + pick(rng, "", junk()) + format.Write(calls) + "<eos>"
+			replies = append(replies, pick(rng, "", "", "<think></think>", "<think>"+junk()+"</think>\n\n")+pick(rng, "", junk())+format.Write(calls))
 		}
+		script := strings.Join(replies, "<eos>") + "<eos>"
 		prepared, err := planner.Prepare(t.Context(), &r)
 		if err != nil && begun != "" { // It cannot start such an answer.
 			continue
