@@ -22,7 +22,7 @@ type Runner interface {
 	Health() error
 	// Prepare does all that can refuse a request, so that a refusal can have its own
 	// HTTP status. A refusal is an [*Error]. It may load the model, which then
-	// stays until ctx ends.
+	// stays until ctx ends. The request is read even after its reply, so it must not change.
 	Prepare(ctx context.Context, request *Request) (Turn, error)
 	// Tokenize returns the tokens of a text.
 	Tokenize(ctx context.Context, model, text string, o TokenizeOptions) ([]int32, error)

@@ -30,8 +30,9 @@ func plain(maxTokens int, messages ...chat.Message) *chat.Request {
 func user(text string) chat.Message { return chat.Message{Role: chat.User, Text: text} }
 
 func (s subject) ask(ctx context.Context, request *chat.Request) (*answer, error) {
-	request.Model = s.model.Name
-	turn, err := s.server.Prepare(ctx, request)
+	sent := *request // The server keeps it, and a check may go on to change its own.
+	sent.Model = s.model.Name
+	turn, err := s.server.Prepare(ctx, &sent)
 	if err != nil {
 		return nil, err
 	}

@@ -3,6 +3,7 @@ package check
 import (
 	"context"
 	"errors"
+	"fmt"
 	"iter"
 	"math"
 	"slices"
@@ -121,6 +122,29 @@ func (f fake) recite(prompt string, usage *chat.Usage) []chat.Event {
 	f.seen[prompt] = true
 	said := either(f, "loses its place", items[5], items[0]) + "," + items[6]
 	return []chat.Event{token(first, p), text(either(f, "noise", "@@@@", either(f, "silence", "", said)))}
+}
+
+// A keeper holds on to requests, as the engine does for its idle work.
+type keeper struct {
+	fake
+	asSent map[*chat.Request]string
+}
+
+func (k keeper) Prepare(ctx context.Context, r *chat.Request) (chat.Turn, error) {
+	k.asSent[r] += fmt.Sprint(*r)
+	return k.fake.Prepare(ctx, r)
+}
+
+func TestARequestDoesNotChangeOnceItIsSent(t *testing.T) {
+	k := keeper{fake{flaw: "unwilling"}, map[*chat.Request]string{}}
+	if _, err := (subject{server: k}).roundTrip(t.Context()); err != nil || len(k.asSent) != 3 {
+		t.Fatalf("got %v after %d requests, want 3", err, len(k.asSent))
+	}
+	for r, want := range k.asSent {
+		if got := fmt.Sprint(*r); got != want {
+			t.Errorf("%s became %s", want, got)
+		}
+	}
 }
 
 func TestEachFlawGetsItsVerdict(t *testing.T) {
